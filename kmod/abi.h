@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR BSD-2-Clause */
+/*
+ * What the module and a provider share: command payloads and rings.
+ *
+ * The layouts are those that Linux publishes in <rdma/rdma_user_rxe.h>, so the
+ * stock rxe provider can drive a drop-in device. Fields marked "native" sit in
+ * that ABI's padding; they are in use only when the context was opened with
+ * struct tcroce_context_cmd.
+ *
+ * Ring ordering
+ * -------------
+ * A ring has one producer and one consumer. Both indices stay below the slot
+ * count, and one slot stays empty.
+ *
+ *  1. The producer fills a slot, then stores its index with release. The
+ *     consumer loads that index with acquire, and so sees the whole slot.
+ *  2. The consumer finishes with a slot, then stores its index with release.
+ *     The producer loads that index with acquire before it reuses the slot.
+ *  3. The "signal" word lets one side skip a system call. One side stores the
+ *     producer index and then loads the signal; the other stores the signal and
+ *     then loads the producer index. Each puts a full barrier between its store
+ *     and its load, so at least one sees the other and no work is stranded.
+ *
+ * The module frees a send slot before it writes the completion, so whoever has
+ * polled a completion can post again.
+ */
+#ifndef TCROCE_ABI_H
+#define TCROCE_ABI_H
+
+#include <linux/types.h>
+#include <rdma/ib_user_verbs.h>
+
+#define TCROCE_DRIVER_ID	0x74637263	/* "tcrc" */
+#define TCROCE_UVERBS_ABI	2		/* as sysfs and netlink report it */
+#define TCROCE_NATIVE_ABI	1
+
+#define TCROCE_MAX_SGE		32
+#define TCROCE_MAX_INLINE	1024
+#define TCROCE_MAX_MESSAGE	0x80000000u
+
+/* The module always answers with its own version; the provider refuses another. */
+struct tcroce_context_cmd {
+	__u32 native_abi;
+	__u32 reserved;
+};
+
+struct tcroce_context_resp {
+	__u32 native_abi;
+	__u32 reserved;
+};
+
+/* Where to find a ring: mmap @size bytes of the command fd at @offset, shared. */
+struct tcroce_ring_info {
+	__aligned_u64 offset;
+	__u32 size;		/* 0: the object has no such ring */
+	__u32 start;		/* native: where the ring begins in the mapping */
+};
+
+struct tcroce_ah_resp {
+	__u32 ah_num;
+	__u32 reserved;
+};
+
+/*
+ * Also answers a resize. The module moves the waiting entries to a new ring,
+ * so the provider keeps off the old one during the call and then maps anew.
+ */
+struct tcroce_cq_resp {
+	struct tcroce_ring_info ring;
+};
+
+/* Native: both rings lie in one mapping, and have the same offset and size. */
+struct tcroce_qp_resp {
+	struct tcroce_ring_info rq;
+	struct tcroce_ring_info sq;
+};
+
+struct tcroce_srq_resp {
+	struct tcroce_ring_info ring;
+	__u32 srq_num;
+	__u32 reserved;
+};
+
+/* A resize works as a CQ's does, and writes the new ring's place to @info_addr. */
+struct tcroce_modify_srq_cmd {
+	__aligned_u64 info_addr;
+};
+
+/*
+ * Device memory is mapped at the page offset TCROCE_DM_PGOFF + its handle.
+ * Mapping more pages than it has fails with EINVAL.
+ */
+#define TCROCE_DM_PGOFF		0x40000000u
+
+/* Values of tcroce_ring_header.signal, by kind of ring. */
+enum tcroce_ring_signal {
+	TCROCE_SIGNAL_NONE,
+	/* Send ring, set by the module: it will look again, skip the doorbell. */
+	TCROCE_SQ_POLLING = 1,
+	/* Receive ring, set by the module: ring the doorbell to have posts flushed. */
+	TCROCE_RQ_FLUSHING = 1,
+	/* CQ, bits set by either side with an atomic OR, cleared by the event. */
+	TCROCE_CQ_ARM_SOLICITED = 1,
+	TCROCE_CQ_ARM_ANY = 2,
+};
+
+/* The doorbell is the write() command POST_SEND with no work requests. */
+struct tcroce_ring_header {
+	__u32 log2_slot_size;
+	__u32 index_mask;
+	__u32 signal;		/* native */
+	__u32 pad0[29];
+	__u32 producer;
+	__u32 pad1[31];
+	__u32 consumer;
+	__u32 pad2[31];
+	__u8 slots[];
+};
+
+struct tcroce_sge {
+	__aligned_u64 addr;
+	__u32 length;
+	__u32 lkey;
+};
+
+/*
+ * @opcode is an enum ib_uverbs_wr_opcode and @send_flags has the IBV_SEND_ bits.
+ * Inline data, or the 8 bytes of an ATOMIC WRITE, take the place of @sge.
+ */
+struct tcroce_send_wqe {
+	__aligned_u64 wr_id;
+	__u32 unused0;
+	__u32 opcode;
+	__u32 send_flags;
+	union {
+		__be32 imm_data;
+		__u32 invalidate_rkey;
+	};
+	union {
+		struct {
+			__aligned_u64 remote_addr;
+			__u32 rkey;
+		} rdma;		/* and ATOMIC WRITE */
+		struct {
+			__aligned_u64 remote_addr;
+			__aligned_u64 compare_add;
+			__aligned_u64 swap;
+			__u32 rkey;
+		} atomic;
+		struct {
+			__aligned_u64 remote_addr;
+			__u32 length;
+			__u32 rkey;
+			__u8 type;
+			__u8 level;
+		} flush;
+		struct {
+			__u32 remote_qpn;
+			__u32 remote_qkey;
+			__u32 unused;
+			__u32 ah_num;
+		} ud;
+		struct {
+			__aligned_u64 addr;
+			__aligned_u64 length;
+			__u32 mr_lkey;
+			__u32 mw_rkey;	/* the window's key now */
+			__u32 rkey;	/* its key once bound */
+			__u32 access;
+		} bind;
+		struct {
+			__aligned_u64 iova;
+			__aligned_u64 length;
+			__u32 key;
+			__u32 access;
+		} reg;		/* kernel consumers only */
+		struct {
+			__u32 unused[29];
+			__u32 remote_srqn;
+		} xrc;		/* native; beside any of the above */
+	};
+	__u32 unused1[10];
+	__u32 inline_length;	/* other lengths are summed from the SGEs */
+	__u32 unused2[2];
+	__u32 num_sge;
+	__u32 unused3[2];
+	struct tcroce_sge sge[];
+};
+
+struct tcroce_recv_wqe {
+	__aligned_u64 wr_id;
+	__u32 unused0[5];
+	__u32 num_sge;
+	__u32 unused1[2];
+	struct tcroce_sge sge[];
+};
+
+struct tcroce_cqe {
+	struct ib_uverbs_wc wc;
+	/* Native, on CQs created with timestamps. The device clock is CLOCK_MONOTONIC. */
+	__aligned_u64 timestamp_ns;
+	__aligned_u64 wallclock_ns;
+};
+
+#define TCROCE_ABI_SIZE(type, n) \
+	_Static_assert(sizeof(struct type) == (n), "size of " #type)
+#define TCROCE_ABI_AT(type, field, n) \
+	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
+
+TCROCE_ABI_SIZE(tcroce_context_cmd, 8);
+TCROCE_ABI_SIZE(tcroce_context_resp, 8);
+TCROCE_ABI_SIZE(tcroce_ring_info, 16);
+TCROCE_ABI_AT(tcroce_ring_info, size, 8);
+TCROCE_ABI_AT(tcroce_ring_info, start, 12);
+TCROCE_ABI_SIZE(tcroce_ah_resp, 8);
+TCROCE_ABI_SIZE(tcroce_cq_resp, 16);
+TCROCE_ABI_SIZE(tcroce_qp_resp, 32);
+TCROCE_ABI_AT(tcroce_qp_resp, sq, 16);
+TCROCE_ABI_SIZE(tcroce_srq_resp, 24);
+TCROCE_ABI_AT(tcroce_srq_resp, srq_num, 16);
+TCROCE_ABI_SIZE(tcroce_modify_srq_cmd, 8);
+TCROCE_ABI_SIZE(tcroce_ring_header, 384);
+TCROCE_ABI_AT(tcroce_ring_header, signal, 8);
+TCROCE_ABI_AT(tcroce_ring_header, producer, 128);
+TCROCE_ABI_AT(tcroce_ring_header, consumer, 256);
+TCROCE_ABI_SIZE(tcroce_sge, 16);
+TCROCE_ABI_AT(tcroce_sge, lkey, 12);
+TCROCE_ABI_SIZE(tcroce_send_wqe, 208);
+TCROCE_ABI_AT(tcroce_send_wqe, opcode, 12);
+TCROCE_ABI_AT(tcroce_send_wqe, imm_data, 20);
+TCROCE_ABI_AT(tcroce_send_wqe, rdma.rkey, 32);
+TCROCE_ABI_AT(tcroce_send_wqe, atomic.rkey, 48);
+TCROCE_ABI_AT(tcroce_send_wqe, flush.level, 41);
+TCROCE_ABI_AT(tcroce_send_wqe, ud.ah_num, 36);
+TCROCE_ABI_AT(tcroce_send_wqe, bind.access, 52);
+TCROCE_ABI_AT(tcroce_send_wqe, xrc.remote_srqn, 140);
+TCROCE_ABI_AT(tcroce_send_wqe, inline_length, 184);
+TCROCE_ABI_AT(tcroce_send_wqe, num_sge, 196);
+TCROCE_ABI_SIZE(tcroce_recv_wqe, 40);
+TCROCE_ABI_AT(tcroce_recv_wqe, num_sge, 28);
+TCROCE_ABI_SIZE(tcroce_cqe, 64);
+TCROCE_ABI_AT(tcroce_cqe, timestamp_ns, 48);
+
+#endif /* TCROCE_ABI_H */
