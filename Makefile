@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+PREFIX ?= /usr
+BUILD := $(CURDIR)/build
+# Keeps apart the modules that are built for different kernels.
+KSUFFIX ?=
+
+# The running kernel if it is new enough and has its headers; else Debian's, from the cache.
+RUNNING := $(shell uname -r)
+NEW_ENOUGH := $(filter 6.12,$(firstword $(shell printf '6.12\n$(RUNNING)\n' | sort -V)))
+KDIR ?= $(or $(if $(NEW_ENOUGH),$(wildcard /lib/modules/$(RUNNING)/build)), \
+	     $(shell tools/vm/kernel --kdir), \
+	     $(error no kernel to build for: set KDIR to the build directory of Linux 6.12 or newer))
+
+parts-in = $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile,$(1))))
+PRODUCT := $(call parts-in,kmod bpf provider tools/tcroce)
+TESTING := $(call parts-in,selftests/* tools/bench)
+MODULES := $(patsubst %/Kbuild,%,$(wildcard $(addsuffix /Kbuild,$(PRODUCT) $(TESTING))))
+
+output = $(BUILD)/$(patsubst tools/%,%,$(1))$(if $(filter $(1),$(MODULES)),$(KSUFFIX))
+descend = mkdir -p $(call output,$(1)) && $(MAKE) --no-print-directory -C $(1) \
+	O=$(call output,$(1)) KDIR=$(KDIR) PREFIX=$(PREFIX) $(if $(DESTDIR),DESTDIR=$(abspath $(DESTDIR)))
+
+.DEFAULT_GOAL := all
+.PHONY: all install uninstall selftests stage deps demo shell test test-full bench lint clean help
+.PHONY: $(PRODUCT) $(TESTING) $(PRODUCT:%=install-%) $(PRODUCT:%=uninstall-%)
+
+FULL_TARGETS :=
+include $(wildcard tools/*/*.mk)
+
+all: $(PRODUCT) ## Build the module, the programs, the provider and the command [KDIR]
+install: $(PRODUCT:%=install-%) ## Install them [KDIR, DESTDIR, PREFIX]
+uninstall: $(PRODUCT:%=uninstall-%) ## Remove what install put in place
+selftests: $(TESTING) ## Build the test programs
+stage: install selftests
+
+$(PRODUCT) $(TESTING):
+	+@$(call descend,$@) all
+
+$(PRODUCT:%=install-%): install-%: %
+	+@$(call descend,$*) install
+
+$(PRODUCT:%=uninstall-%): uninstall-%:
+	+@$(call descend,$*) uninstall
+
+deps: ## Install the Debian packages that building and the VM need
+	@tools/deps build vm
+
+demo: deps ## Show two devices talking, in a throwaway VM
+	@tools/vm/run --timeout 600 -- tools/demo
+
+shell: deps ## Get a prompt in a VM that has two devices ready
+	@tools/vm/run --shell -- tools/demo --shell
+
+test: deps ## Run the quick tests in VMs [TESTS="file file:case"]
+	@selftests/run $(TESTS)
+
+test-full: deps ## Run every test, on every kernel
+	@selftests/run --full $(if $(FULL_TARGETS),&& $(MAKE) -j1 $(FULL_TARGETS))
+
+bench: deps ## Compare tcroce with Soft-RoCE and TCP [BENCH=options]
+	@tools/bench/run $(BENCH)
+
+lint: ## Run the linters, and build with every warning as an error
+	@tools/deps build lint
+	@tools/lint
+
+clean: ## Remove build/; the cache in ~/.cache/tcroce stays
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(sort $(MAKEFILE_LIST)) | expand -t 12

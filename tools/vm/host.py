@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""The build machine: its programs, and a cache that all checkouts share."""
+
+import fcntl
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Callable
+
+TOP = Path(__file__).resolve().parents[2]
+BUILD = TOP / "build"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "tcroce"
+
+
+class Error(Exception):
+    """A failure that the user can mend. The text names the cause and the remedy."""
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def program(name: str) -> str:
+    """Find a program, also in the directories that only root has on its PATH."""
+    found = shutil.which(name) or shutil.which(name, path="/usr/sbin:/sbin")
+    if not found:
+        raise Error(f"{name} is not installed. Run 'make deps'.")
+    return found
+
+
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """Return the cache's directory `name`, having `fill` make it if it is not complete."""
+    entry = CACHE / name
+    complete = entry / ".complete"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f".{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            shutil.rmtree(entry, ignore_errors=True)
+            entry.mkdir()
+            fill(entry)
+            complete.touch()
+    return entry

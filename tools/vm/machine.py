@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""What a guest is made of."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from host import Error
+
+
+@dataclass(frozen=True)
+class Arch:
+    qemu: str
+    board: str
+    cpu: str            # when emulated for speed
+    counted_cpu: str    # when instructions are counted
+    console: str
+    bus: str            # the suffix of QEMU's virtio device names
+    append: str
+
+
+ARCHES = {
+    # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
+    "x86_64": Arch(qemu="qemu-system-x86_64", board="pc", cpu="max,-pclmulqdq,-erms",
+                   counted_cpu="max,-erms", console="ttyS0", bus="pci",
+                   append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
+}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A directory with vmlinuz, lib/modules/RELEASE and, unless it is x86_64, a file "arch"."""
+
+    root: Path
+
+    def __post_init__(self) -> None:
+        if not self.image.exists() or len(list(self.root.glob("lib/modules/*"))) != 1:
+            raise Error(f"{self.root} is not a kernel: it needs a file vmlinuz and one directory "
+                        "under lib/modules.")
+
+    @property
+    def image(self) -> Path:
+        return self.root / "vmlinuz"
+
+    @property
+    def modules(self) -> Path:
+        return next(self.root.glob("lib/modules/*"))
+
+    @property
+    def release(self) -> str:
+        return self.modules.name
+
+    @property
+    def kdir(self) -> Path:
+        return (self.modules / "build").resolve()
+
+    @property
+    def arch(self) -> Arch:
+        named = self.root / "arch"
+        return ARCHES[named.read_text().strip() if named.exists() else "x86_64"]
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: Kernel
+    cpus: int
+    memory_mib: int
+    append: str
+    icount: bool

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Install the product, and the guest kernel's modules, in a tree that overlays the host's root."""
+
+import fcntl
+import os
+import subprocess
+from pathlib import Path
+
+import debian
+from host import BUILD, TOP, Error, program
+from machine import Kernel
+
+
+def directory(kernel: Kernel) -> Path:
+    return BUILD / "stage" / kernel.root.name
+
+
+def _lay_out(stage: Path, modules: Path, kernel: Kernel) -> None:
+    # A directory in the stage would hide the host's link of the same name.
+    for name in "bin", "lib", "sbin":
+        (stage / "usr" / name).mkdir(parents=True, exist_ok=True)
+        if Path("/", name).is_symlink() and not (stage / name).is_symlink():
+            (stage / name).symlink_to(f"usr/{name}")
+    modules.mkdir(parents=True, exist_ok=True)
+    for pattern in "kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo":
+        for source in kernel.modules.glob(pattern):
+            if not (modules / source.name).is_symlink():
+                (modules / source.name).symlink_to(source)
+
+
+def _index_modules(stage: Path, modules: Path, kernel: Kernel) -> None:
+    """depmod takes seconds, so it runs only when its result can differ."""
+    facts = f"{kernel.image.stat().st_mtime_ns}\n"
+    for module in sorted(modules.glob("[!k]*/**/*.ko*")):
+        info = subprocess.check_output([program("modinfo"), module], text=True)
+        facts += "".join(line for line in info.splitlines(keepends=True)
+                         if line.startswith(("filename", "alias", "depends", "softdep")))
+    stamp = modules / ".indexed"
+    if not stamp.exists() or stamp.read_text() != facts:
+        subprocess.run([program("depmod"), "-b", stage, kernel.release], check=True)
+        stamp.write_text(facts)
+
+
+def build(kernel: Kernel) -> None:
+    stage = directory(kernel)
+    modules = stage / "lib/modules" / kernel.release
+    make = ["make", "-s", "-C", str(TOP), f"-j{os.cpu_count()}", "stage", f"KDIR={kernel.kdir}",
+            f"DESTDIR={stage}", "PREFIX=/usr"]
+    if kernel.root.name != debian.KERNEL:
+        make.append(f"KSUFFIX=-{kernel.root.name}")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+
+    stage.mkdir(parents=True, exist_ok=True)
+    with open(BUILD / "stage/.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _lay_out(stage, modules, kernel)
+        if subprocess.run(make, env=env, stdin=subprocess.DEVNULL, stdout=2).returncode:
+            raise Error("The build failed; see above. 'make deps' installs what it needs.")
+        _index_modules(stage, modules, kernel)
