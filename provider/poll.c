@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Reading completions, by either interface. Nothing here makes a system call. */
+#include <string.h>
+
+#include "provider.h"
+
+/* The kernel's completion is the library's, with two more bytes in its padding. */
+_Static_assert(offsetof(struct ibv_wc, dlid_path_bits) ==
+	       offsetof(struct ib_uverbs_wc, dlid_path_bits) &&
+	       sizeof(struct ibv_wc) == sizeof(struct ib_uverbs_wc), "layout of a completion");
+
+int tcroce_poll_cq(struct ibv_cq *pub, int max, struct ibv_wc *wc)
+{
+	struct tcroce_cq *cq = to_cq(pub);
+	struct ring *ring = &cq->ring;
+	uint32_t index, end;
+	int n;
+
+	lock_take(&cq->poll_lock);
+	index = ring_consumer(ring);
+	end = ring_producer(ring);
+	for (n = 0; n < max && index != end; n++) {
+		memcpy(&wc[n], ring_slot(ring, index), sizeof(*wc));
+		index = ring_next(ring, index);
+	}
+	if (n)
+		ring_consume(ring, index);
+	lock_release(&cq->poll_lock);
+	return n;
+}
+
+/* The extended interface reads each completion in place; it is consumed on leaving it. */
+static int step(struct tcroce_cq *cq)
+{
+	if (cq->next == ring_producer(&cq->ring))
+		return ENOENT;
+
+	cq->current = ring_slot(&cq->ring, cq->next);
+	cq->next = ring_next(&cq->ring, cq->next);
+	cq->verbs.ex.wr_id = cq->current->wc.wr_id;
+	cq->verbs.ex.status = cq->current->wc.status;
+	return 0;
+}
+
+static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+{
+	struct tcroce_cq *cq = to_cq(ex);
+	int err;
+
+	if (attr && attr->comp_mask)
+		return EINVAL;
+
+	lock_take(&cq->poll_lock);
+	cq->next = ring_consumer(&cq->ring);
+	err = step(cq);
+	if (err)
+		lock_release(&cq->poll_lock);
+	return err;
+}
+
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	struct tcroce_cq *cq = to_cq(ex);
+
+	ring_consume(&cq->ring, cq->next);
+	return step(cq);
+}
+
+static void end_poll(struct ibv_cq_ex *ex)
+{
+	struct tcroce_cq *cq = to_cq(ex);
+
+	ring_consume(&cq->ring, cq->next);
+	lock_release(&cq->poll_lock);
+}
+
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.opcode;
+}
+
+static uint32_t read_vendor_err(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.vendor_err;
+}
+
+static uint32_t read_byte_len(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.byte_len;
+}
+
+static __be32 read_imm_data(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.ex.imm_data;
+}
+
+static uint32_t read_qp_num(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.qp_num;
+}
+
+static uint32_t read_src_qp(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.src_qp;
+}
+
+static unsigned int read_wc_flags(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.wc_flags;
+}
+
+static uint32_t read_slid(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.slid;
+}
+
+static uint8_t read_sl(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.sl;
+}
+
+static uint8_t read_dlid_path_bits(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wc.dlid_path_bits;
+}
+
+static uint64_t read_completion_ts(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->timestamp_ns;
+}
+
+static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *cq)
+{
+	return to_cq(cq)->current->wallclock_ns;
+}
+
+void poll_init_extended(struct ibv_cq_ex *cq)
+{
+	cq->start_poll = start_poll;
+	cq->next_poll = next_poll;
+	cq->end_poll = end_poll;
+	cq->read_opcode = read_opcode;
+	cq->read_vendor_err = read_vendor_err;
+	cq->read_byte_len = read_byte_len;
+	cq->read_imm_data = read_imm_data;
+	cq->read_qp_num = read_qp_num;
+	cq->read_src_qp = read_src_qp;
+	cq->read_wc_flags = read_wc_flags;
+	cq->read_slid = read_slid;
+	cq->read_sl = read_sl;
+	cq->read_dlid_path_bits = read_dlid_path_bits;
+	cq->read_completion_ts = read_completion_ts;
+	cq->read_completion_wallclock_ns = read_completion_wallclock_ns;
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Mapping the rings. */
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "ring.h"
+
+/* Finds @ring in a @mapping that something else owns. */
+void ring_locate(struct ring *ring, void *mapping, const struct tcroce_ring_info *info)
+{
+	struct tcroce_ring_header *header = mapping + info->start;
+
+	*ring = (struct ring){
+		.header = header,
+		.mask = header->index_mask,
+		.log2_slot_size = header->log2_slot_size,
+	};
+}
+
+/* Replaces any mapping that @ring had. On failure, that one stays. */
+int ring_map(struct ring *ring, struct ibv_context *ctx, const struct tcroce_ring_info *info)
+{
+	void *mapping = mmap(NULL, info->size, PROT_READ | PROT_WRITE, MAP_SHARED, ctx->cmd_fd,
+			     info->offset);
+
+	if (mapping == MAP_FAILED)
+		return errno;
+
+	ring_unmap(ring);
+	ring_locate(ring, mapping, info);
+	ring->mapping = mapping;
+	ring->mapping_size = info->size;
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->mapping)
+		munmap(ring->mapping, ring->mapping_size);
+}
