@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Share the tests among workers, booting as seldom as that allows."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Optional
+
+from catalog import Machine, Test
+from report import Report
+from session import Options, Session
+
+
+class Schedule:
+    def __init__(self, tests: list[Test], options: Options, results: Path) -> None:
+        # The longest go first, so that no worker ends long after the others.
+        self._waiting = sorted(tests, key=lambda test: -test.timeout_s)
+        self._options = options
+        self._results = results
+        self._running: dict[int, Machine] = {}
+        self._lock = threading.Lock()
+
+    def _take(self, worker: int) -> Optional[Test]:
+        """Prefer a test for this worker's machine, then one for a machine that nobody has."""
+        with self._lock:
+            if not self._waiting:
+                return None
+            test = min(self._waiting, key=lambda test: (test.machine != self._running.get(worker),
+                                                        test.machine in self._running.values()))
+            self._waiting.remove(test)
+            self._running[worker] = test.machine
+            return test
+
+    def _work(self, worker: int, report: Report) -> None:
+        session: Optional[Session] = None
+        try:
+            while test := self._take(worker):
+                if session and session.machine != test.machine:
+                    session.close()
+                    session = None
+                start = time.monotonic()
+                session = session or Session(test.machine, self._options, self._results / test.name)
+                if not session.run(test, report):
+                    session.close()
+                    session = None
+                report.comment(test.name, f"took {time.monotonic() - start:.0f} s")
+        finally:
+            if session:
+                session.close()
+
+    def run(self, workers: int, report: Report) -> None:
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for work in [pool.submit(self._work, n, report) for n in range(workers)]:
+                    work.result()
+            finally:
+                with self._lock:
+                    self._waiting.clear()
