@@ -22,7 +22,7 @@ descend = mkdir -p $(call output,$(1)) && $(MAKE) --no-print-directory -C $(1) \
 	O=$(call output,$(1)) KDIR=$(KDIR) PREFIX=$(PREFIX) $(if $(DESTDIR),DESTDIR=$(abspath $(DESTDIR)))
 
 .DEFAULT_GOAL := all
-.PHONY: all install uninstall selftests stage deps demo shell test test-full bench lint clean help
+.PHONY: all install uninstall selftests stage deps demo shell test test-full lint clean help
 .PHONY: $(PRODUCT) $(TESTING) $(PRODUCT:%=install-%) $(PRODUCT:%=uninstall-%)
 
 FULL_TARGETS :=
@@ -57,9 +57,6 @@ test: deps ## Run the quick tests in VMs [TESTS="file file:case"]
 
 test-full: deps ## Run every test, on every kernel
 	@selftests/run --full $(if $(FULL_TARGETS),&& $(MAKE) -j1 $(FULL_TARGETS))
-
-bench: deps ## Compare tcroce with Soft-RoCE and TCP [BENCH=options]
-	@tools/bench/run $(BENCH)
 
 lint: ## Run the linters, and build with every warning as an error
 	@tools/deps build lint

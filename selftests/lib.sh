@@ -7,6 +7,7 @@ shopt -s inherit_errexit
 
 TOP=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${BUILD:-$TOP/build}
+export CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/tcroce
 
 if [[ ! ${TEST_MACHINE-} ]]; then
 	echo "A test needs its machine. Run: selftests/run $(basename "$0" .sh)" >&2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
 DEFAULTS = {"machine": "single", "set": "quick", "timeout": "120", "append": "", "cpus": "2",
-            "memory": "2048", "packages": "", "prepare": ""}
+            "memory": "2048", "packages": ""}
 MACHINES = ("single", "pair", "host")
 
 
@@ -33,7 +33,7 @@ class Test:
     sets: tuple[str, ...]
     timeout_s: int
     packages: tuple[str, ...]
-    prepare: str
+    prepare: tuple[str, ...]
     case: str
 
     @property
@@ -43,10 +43,13 @@ class Test:
 
 def read(path: Path, case: str = "") -> Test:
     header = dict(DEFAULTS)
+    prepare = []
     for line in path.read_text().splitlines():
         if line and not line.startswith("#"):
             break
-        if (field := re.fullmatch(r"# (\w+): *(.*)", line)) and field[1] in DEFAULTS:
+        if line.startswith("# prepare: "):
+            prepare.append(line.removeprefix("# prepare: "))
+        elif (field := re.fullmatch(r"# (\w+): *(.*)", line)) and field[1] in DEFAULTS:
             header[field[1]] = field[2].strip()
     if header["machine"] not in MACHINES:
         raise Error(f"{path}: the machine must be one of {', '.join(MACHINES)}.")
@@ -56,7 +59,7 @@ def read(path: Path, case: str = "") -> Test:
     machine = Machine(header["machine"], header["append"], int(header["cpus"]),
                       int(header["memory"]))
     return Test(path, machine, tuple(header["set"].split()), int(header["timeout"]),
-                tuple(header["packages"].split()), header["prepare"], case)
+                tuple(header["packages"].split()), tuple(prepare), case)
 
 
 def select(names: list[str], sets: set[str]) -> list[Test]:

@@ -14,7 +14,9 @@ import stage
 from host import program
 from machine import Machine
 
-APPEND = "loglevel=5 panic=-1 oops=panic mitigations=off cryptomgr.notests log_buf_len=4M"
+# With random addresses, QEMU translates the C library anew for each process.
+APPEND = ("loglevel=5 panic=-1 oops=panic log_buf_len=4M "
+          "mitigations=off cryptomgr.notests norandmaps")
 PR_SET_PDEATHSIG = 1
 
 
