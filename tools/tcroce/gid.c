@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* GID tables, and GIDs as addresses. */
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bound.h"
+#include "gid.h"
+#include "text.h"
+#include "util.h"
+
+static struct tcroce_gid from_ipv4(struct in_addr address)
+{
+	return (struct tcroce_gid) { { 0, 0, htonl(0xffff), address.s_addr } };
+}
+
+bool gid_is_ipv4(const struct tcroce_gid *gid)
+{
+	return !gid->word[0] && !gid->word[1] && gid->word[2] == htonl(0xffff);
+}
+
+bool gid_is_link_local(const struct tcroce_gid *gid)
+{
+	return ntohl(gid->word[0]) >> 22 == 0xfe80 >> 6;
+}
+
+bool gid_equal(const struct tcroce_gid *a, const struct tcroce_gid *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+const char *gid_text(const struct tcroce_gid *gid)
+{
+	if (gid_is_ipv4(gid))
+		return inet_ntop(AF_INET, &gid->word[3], scratch(), SCRATCH_SIZE);
+	return inet_ntop(AF_INET6, gid, scratch(), SCRATCH_SIZE);
+}
+
+bool gid_parse(const char *text, struct tcroce_gid *gid)
+{
+	struct in_addr ipv4;
+
+	if (inet_pton(AF_INET, text, &ipv4) != 1)
+		return inet_pton(AF_INET6, text, gid) == 1;
+	*gid = from_ipv4(ipv4);
+	return true;
+}
+
+static int by_index(const void *a, const void *b)
+{
+	return ((const struct gid *)a)->index - ((const struct gid *)b)->index;
+}
+
+/* Reports its errors. Multicast groups, which share the map, are left out. */
+int gids_read(__u32 dev, struct gid **gids, size_t *count)
+{
+	static const __u8 no_mac[6];
+	struct tcroce_gid_entry *entries;
+	struct tcroce_gid_key *keys;
+	size_t total;
+	int err;
+
+	*gids = NULL;
+	*count = 0;
+	err = map_read_all(TCROCE_MAP_GIDS, sizeof(*keys), (void **)&keys, (void **)&entries,
+			   &total);
+	for_each(key, keys, total)
+		if (key->dev == dev && memcmp(key->mac, no_mac, sizeof(no_mac)))
+			*append(*gids, *count) = (struct gid) {
+				.gid = key->gid,
+				.index = entries[key - keys].index,
+				.vlan = key->vlan,
+			};
+	if (*count)
+		qsort(*gids, *count, sizeof(**gids), by_index);
+	free(keys);
+	free(entries);
+	return err;
+}
+
+static bool from_sockaddr(const struct sockaddr *address, struct tcroce_gid *gid)
+{
+	if (address && address->sa_family == AF_INET)
+		*gid = from_ipv4(((const struct sockaddr_in *)address)->sin_addr);
+	else if (address && address->sa_family == AF_INET6)
+		memcpy(gid, &((const struct sockaddr_in6 *)address)->sin6_addr, sizeof(*gid));
+	else
+		return false;
+	return true;
+}
+
+/* Looks in the current namespace. The RDMA core makes GID 0 up, so it may have no holder. */
+void gids_find_holders(struct gid *gids, size_t count)
+{
+	struct tcroce_gid address;
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all))
+		return;
+	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+		if (!from_sockaddr(one->ifa_addr, &address))
+			continue;
+		for_each(gid, gids, count)
+			if (!*gid->holder && gid_equal(&gid->gid, &address))
+				snprintf(gid->holder, sizeof(gid->holder), "%s", one->ifa_name);
+	}
+	freeifaddrs(all);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* One JSON document, written to stdout as it is made. */
+#ifndef TCROCE_CMD_JSON_H
+#define TCROCE_CMD_JSON_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+/* @key is NULL at the top and inside an array. @bracket is one of "{[" or "}]". */
+void json_open(const char *key, char bracket);
+void json_close(char bracket);
+void json_string(const char *key, const char *value);	/* NULL gives null */
+void json_number(const char *key, __u64 value);
+void json_bool(const char *key, bool value);
+
+#endif /* TCROCE_CMD_JSON_H */

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The tcroce command: its command line. */
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "module.h"
+#include "text.h"
+#include "util.h"
+
+#define EXIT_USAGE	2
+#define O(name)		(1 << OPT_##name)
+
+static const struct command {
+	const char *name;
+	int (*run)(const struct args *args);
+	int min_words, max_words;
+	unsigned int options;
+	const char *synopsis;
+	const char *summary;
+} commands[] = {
+	{ "add", cmd_add, 1, 1, O(NAME) | O(TYPE), "INTERFACE [--name DEV] [--type tcroce|rxe]",
+	  "Create a device, or repair the one that the interface has" },
+	{ "del", cmd_del, 1, 1, 0, "DEV", "Delete a device and its filters" },
+	{ "set", cmd_set, 1, INT_MAX, 0,
+	  "DEV [segmentation auto|kernel|device|none] [recovery on|off] [congestion on|off]",
+	  "Change or show a device's settings" },
+	{ "status", cmd_status, 0, 1, O(JSON), "[DEV] [--json]",
+	  "Show whether devices can carry traffic, and their GIDs" },
+	{ "reload", cmd_reload, 0, 1, 0, "[OBJECT]", "Replace the BPF programs under traffic" },
+	{ "unload", cmd_unload, 0, 0, 0, "", "Remove all devices, filters, maps and the module" },
+	{ "attach", cmd_attach, 1, 1, 0, "IFINDEX < NETNS",
+	  "Attach the programs; the module runs this" },
+};
+
+static const struct option options[] = {
+	[OPT_ANY]	  = { "any", no_argument },
+	[OPT_COUNT]	  = { "count", required_argument },
+	[OPT_DIRECTION]	  = { "direction", required_argument },
+	[OPT_INTERVAL]	  = { "interval", required_argument },
+	[OPT_JSON]	  = { "json", no_argument },
+	[OPT_NAME]	  = { "name", required_argument },
+	[OPT_NTH]	  = { "nth", required_argument },
+	[OPT_OPCODE]	  = { "opcode", required_argument },
+	[OPT_PROBABILITY] = { "probability", required_argument },
+	[OPT_QP]	  = { "qp", required_argument },
+	[OPT_SEED]	  = { "seed", required_argument },
+	[OPT_TYPE]	  = { "type", required_argument },
+	[OPTIONS]	  = { "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static void print_help(FILE *out)
+{
+	fputs("usage: tcroce COMMAND [ARGUMENTS]\n\n", out);
+	for_each(command, commands, ARRAY_SIZE(commands))
+		fprintf(out, "  %-8s %s\n", command->name, command->summary);
+	fputs("\nSee \"tcroce COMMAND --help\" and tcroce(8).\n", out);
+}
+
+static void print_synopsis(FILE *out, const struct command *command)
+{
+	fprintf(out, "usage: tcroce %s%s%s\n", command->name, *command->synopsis ? " " : "",
+		command->synopsis);
+}
+
+static int parse(const struct command *command, int argc, char **argv, struct args *args)
+{
+	int found, id, err = 0;
+
+	while ((found = getopt_long(argc, argv, ":h", options, &id)) != -1) {
+		if (found == 'h') {
+			print_synopsis(stdout, command);
+			printf("%s.\n", command->summary);
+			exit(EXIT_SUCCESS);
+		}
+		if (found == ':')
+			return fail(EUSAGE, "%s needs a value.", quoted(argv[optind - 1]));
+		if (found && optopt)
+			return fail(EUSAGE, "%s has no option %s.", command->name,
+				    quoted((char[]) { '-', optopt, 0 }));
+		if (found)
+			return fail(EUSAGE, "%s has no option %s.", command->name,
+				    quoted(argv[optind - 1]));
+		if (!(command->options & 1 << id))
+			return fail(EUSAGE, "%s has no option --%s.", command->name,
+				    options[id].name);
+		args->option[id] = optarg ?: "";
+	}
+	args->word = argv + optind;
+	args->words = argc - optind;
+	if (args->words < command->min_words)
+		return fail(EUSAGE, "%s needs an argument.", command->name);
+	if (args->words > command->max_words)
+		return fail(EUSAGE, "%s is one argument too many.",
+			    quoted(args->word[command->max_words]));
+	if (args->option[OPT_QP])
+		err = parse_qpn(args->option[OPT_QP], &args->qpn);
+	if (!err && args->option[OPT_COUNT])
+		err = parse_number("the count", args->option[OPT_COUNT], 1, UINT_MAX, &args->count);
+	return err;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct args args = {};
+	int err;
+
+	err = parse(command, argc, argv, &args);
+	err = err ?: require_root();
+	err = err ?: command->run(&args);
+	if (err == -EUSAGE) {
+		print_synopsis(stderr, command);
+		return EXIT_USAGE;
+	}
+	/* The module takes its helper's exit status for an errno. */
+	if (command->run == cmd_attach)
+		return -err;
+	if (!err && (fflush(stdout) || ferror(stdout)) && !interrupted())
+		err = fail(EIO, "cannot write the output: %m.");
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	for_each(command, commands, ARRAY_SIZE(commands))
+		if (!strcmp(argv[1], command->name))
+			return run(command, argc - 1, argv + 1);
+	complain("there is no command %s.\nList them with: tcroce help", quoted(argv[1]));
+	return EXIT_USAGE;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The kernel module, and what it needs of the machine. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <linux/capability.h>
+
+#include "module.h"
+#include "util.h"
+
+#define REMOVE_TIMEOUT_NS (15 * NSEC_PER_SEC)
+
+bool module_loaded(void)
+{
+	return !access(MODULE_DIR, F_OK);
+}
+
+int require_root(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
+	__u32 needed = CAP_TO_MASK(CAP_SYS_ADMIN) | CAP_TO_MASK(CAP_NET_ADMIN);
+
+	if (!syscall(SYS_capget, &header, caps) && (caps[0].effective & needed) == needed)
+		return 0;
+	return fail(EPERM, "only root can reach the BPF maps and TC filters.\n"
+		    "Run the command with sudo.");
+}
+
+int require_kernel(void)
+{
+	struct utsname uts;
+
+	uname(&uts);
+	if (strverscmp(uts.release, "6.12") < 0)
+		return fail(EOPNOTSUPP, "Linux %s is too old.\nBoot Linux 6.12 or later.",
+			    uts.release);
+	if (access("/sys/kernel/btf/vmlinux", F_OK))
+		return fail(EOPNOTSUPP, "this kernel has no BTF (/sys/kernel/btf/vmlinux).\n"
+			    "Boot one built with CONFIG_DEBUG_INFO_BTF and "
+			    "CONFIG_DEBUG_INFO_BTF_MODULES.");
+	return 0;
+}
+
+int require_module(void)
+{
+	if (module_loaded())
+		return 0;
+	return fail(ENODEV, "the module is not loaded, so there is no device.\n"
+		    "Create one with: tcroce add INTERFACE");
+}
+
+static int modprobe(bool drop_in)
+{
+	char command[128], said[256] = "", line[sizeof(said)];
+	FILE *output;
+
+	snprintf(command, sizeof(command),
+		 "LC_ALL=C PATH=$PATH:/usr/sbin:/sbin modprobe tcroce %s 2>&1",
+		 drop_in ? "rxe=1" : "");
+	output = popen(command, "re");
+	if (!output)
+		return fail(errno, "cannot run modprobe: %m.");
+	while (fgets(line, sizeof(line), output))
+		snprintf(said, sizeof(said), "%.*s", (int)strcspn(line, "\n"), line);
+	pclose(output);
+	if (module_loaded())
+		return 0;
+
+	if (strstr(said, "Key was rejected") || strstr(said, "Required key"))
+		return fail(EKEYREJECTED, "the kernel takes only signed modules (Secure Boot).\n"
+			    "Enrol the signing key: mokutil --import /var/lib/dkms/mok.pub");
+	if (strstr(said, "not found"))
+		return fail(ENOENT, "the module is not installed for this kernel (%s).\n"
+			    "Run \"make install\", or with the package: dkms autoinstall", said);
+	if (!access("/sys/module/rdma_rxe", F_OK))
+		return fail(EBUSY, "cannot load the module (%s).\n"
+			    "Drop-in mode excludes Soft-RoCE. Run: rmmod rdma_rxe", said);
+	return fail(EINVAL, "cannot load the module (%s).\nThe reason is in: dmesg", said);
+}
+
+int module_load(bool drop_in)
+{
+	char rxe[8] = "";
+	int err = module_loaded() ? 0 : modprobe(drop_in);
+
+	if (err || !drop_in)
+		return err;
+	read_line(MODULE_DIR "/parameters/rxe", rxe, sizeof(rxe));
+	if (*rxe != 'Y' && *rxe != '1')
+		return fail(EINVAL, "the module is loaded, but not in drop-in mode.\n"
+			    "Run \"tcroce unload\", which deletes all devices, and try again.");
+	return 0;
+}
+
+/* A program holds the module until it is freed, a grace period after its last use. */
+int module_remove(void)
+{
+	__u64 deadline = now_ns() + REMOVE_TIMEOUT_NS;
+
+	while (syscall(SYS_delete_module, "tcroce", O_NONBLOCK) && errno != ENOENT) {
+		if (errno != EWOULDBLOCK)
+			return fail(errno, "cannot remove the module: %m.\n"
+				    "It takes CAP_SYS_MODULE; run the command on the host.");
+		if (now_ns() > deadline)
+			return fail(EBUSY, "the devices are gone, but the module is still in use.\n"
+				    "End any \"tcroce trace\", remove the pins that "
+				    "\"bpftool -f prog\" shows, and try again.");
+		sleep_ns(20 * NSEC_PER_MSEC);
+	}
+	return 0;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The kernel module, and what it needs of the machine. */
+#ifndef TCROCE_CMD_MODULE_H
+#define TCROCE_CMD_MODULE_H
+
+#include <stdbool.h>
+
+#define MODULE_DIR "/sys/module/tcroce"
+
+bool module_loaded(void);
+
+/* All of these report their errors. */
+int require_root(void);
+int require_kernel(void);
+int require_module(void);
+int module_load(bool drop_in);
+int module_remove(void);
+
+#endif /* TCROCE_CMD_MODULE_H */
