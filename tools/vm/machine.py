@@ -20,8 +20,8 @@ class Arch:
 
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
-    "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off", cpu="max,-pclmulqdq,-erms",
-                   counted_cpu="max,-erms", console="ttyS0", bus="pci",
+    "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
+                   cpu="max,-pclmulqdq,-erms", counted_cpu="max,-erms", console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
 }
 
