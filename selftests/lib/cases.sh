@@ -137,7 +137,8 @@ check() {
 		_report ok "$name # $((SECONDS - start)) s"
 		[[ ! ${TEST_VERBOSE-} ]] || _comment "$log"
 	fi
-	: >"$log" >"$TMP/.case"
+	: >"$log"
+	: >"$TMP/.case"
 }
 
 _run_tap_program() {
@@ -167,7 +168,8 @@ _check_kernel() {
 		_report "not ok" "kernel log"
 		_comment "$TMP/.log"
 	fi
-	: >"$TMP/.log" >"$TMP/.allowed"
+	: >"$TMP/.log"
+	: >"$TMP/.allowed"
 }
 
 # tap COMMAND...: take over the cases of a program that prints TAP.

@@ -175,3 +175,19 @@ netem() {
 	on "$1" tc qdisc replace dev "${IFACE[$1]}" root netem "${@:2}"
 	defer on "$1" tc qdisc del dev "${IFACE[$1]}" root
 }
+
+set_mtu() {
+	ip_on a "link set ${IFACE[a]} mtu $1"
+	ip_on b "link set ${IFACE[b]} mtu $1"
+}
+
+# recast A B: from now on, those hosts are a and b. "recast b a" swaps client and server.
+recast() {
+	local name
+
+	for name in PLACE DEV IFACE ADDR ADDR6; do
+		local -n table=$name
+		# shellcheck disable=SC2004 # the tables are associative
+		read -r 'table[a]' 'table[b]' <<<"${table[$1]} ${table[$2]}"
+	done
+}

@@ -57,7 +57,7 @@ client_server() {
 }
 
 # start_between TOOL ARGUMENT...: start_pair for a tool whose options are known here.
-# IPV=6 uses the hosts' ADDR6. Tools that first meet over TCP do that on IPv4 either way.
+# IPV=6 uses the hosts' ADDR6. Tools that first meet over TCP do so at MEET, or at ADDR[b].
 start_between() {
 	local port=$((10000 + RANDOM % 20000)) gid=-x near=${ADDR[a]} far=${ADDR[b]} gid_a gid_b
 
@@ -74,7 +74,7 @@ start_between() {
 	*) fail "start_between does not know the options of $1; use start_pair" ;;
 	esac
 	start_pair "$port" "$@" -p "$port" -d "${DEV[b]}" "$gid" "$gid_b" -- \
-			   "$@" -p "$port" -d "${DEV[a]}" "$gid" "$gid_a" "${ADDR[b]}"
+			   "$@" -p "$port" -d "${DEV[a]}" "$gid" "$gid_a" "${MEET:-${ADDR[b]}}"
 }
 
 # between TOOL ARGUMENT...: run it to its end. Several tools exit with 0 after bad data or a

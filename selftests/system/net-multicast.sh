@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# UD multicast across a bridge that forwards a group only to the ports that joined it.
+# timeout: 200
+. "$(dirname "$0")/../lib.sh"
+
+snooping_switch() {
+	local host
+
+	add_namespace switch
+	on switch sysctl -q net.ipv6.conf.default.accept_dad=0
+	ip_on switch "link add br0 up type bridge mcast_snooping 1 mcast_query_response_interval 10"
+	for host in a b; do
+		add_namespace "$host"
+		add_veth "$host" eth0 switch "to-$host"
+		ip_on switch "link set to-$host master br0" \
+			"link set to-$host type bridge_slave mcast_flood off"
+		add_addresses "$host" eth0
+		add_device "$host" eth0
+	done
+	ip_on switch "link set br0 type bridge mcast_querier 1"
+}
+
+switch_knows() {
+	on switch bridge mdb show | grep -q "port to-b grp $1 "
+}
+
+is_member() {
+	on b ip maddress show dev eth0 | grep -qwE "$1"
+}
+
+# delivers GROUP GROUP_MAC ADDRESS_OF_A ADDRESS_OF_B
+delivers() {
+	local group=$1 mac=$2 receiver
+
+	gid_index a "$3"
+	gid_index b "$4"
+	not is_member "$group|$mac"
+	spawn b mckey -m "$group" -b "$4" -C 10 -S 200
+	receiver=$!
+	wait_for switch_knows "$group"
+	is_member "$mac"
+	on a mckey -m "$group" -b "$3" -C 10 -S 200 -s
+	wait_for not kill -0 "$receiver" 2>/dev/null
+	wait "$receiver"
+	wait_for not is_member "$group|$mac"
+}
+
+snooping_switch
+check igmp delivers 239.1.2.3 01:00:5e:01:02:03 "${ADDR[a]}" "${ADDR[b]}"
+check mld delivers ff0e::1:203 33:33:00:01:02:03 "${ADDR6[a]}" "${ADDR6[b]}"
+finish
