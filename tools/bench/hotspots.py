@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Where a row's instructions go.
+
+On the counting machine perf's cpu-clock event fires after a fixed number of instructions. It is
+a timer interrupt, so code that runs with interrupts off is charged to whatever turns them on.
+"""
+
+import re
+import signal
+import tempfile
+from collections import Counter
+from dataclasses import replace
+
+from hosts import Failure, Host
+from jobs import Sample
+from links import Link
+from rows import Row
+
+PERIOD_NS = 40009       # prime, so that it keeps in step with no loop
+SHORTEST_S = 0.3
+SMALLEST_SHARE = 0.002
+
+
+def _record(row: Row, link: Link, data: str) -> Sample:
+    host = Host()
+    host.run("sysctl", "-w", "net.core.bpf_jit_kallsyms=1", "kernel.perf_cpu_time_max_percent=0")
+    with host.start("perf", "record", "-q", "-a", "-B", "-N", "-k", "mono", "-m", 1024, "-o", data,
+                    "-e", "cpu-clock", "-c", PERIOD_NS, "--", "sh", "-c", "echo; read _") as perf:
+        perf.await_ready()
+        sample = replace(row.job, seconds=max(row.job.seconds, SHORTEST_S)).run(link, 1)[0]
+        perf.popen.send_signal(signal.SIGINT)
+        perf.popen.communicate()
+    return sample
+
+
+def _functions(data: str, sample: Sample) -> Counter[tuple[str, str]]:
+    window = []
+    if "start_ns" in sample:
+        window = ["--time", f"{sample['start_ns'] / 1e9:.6f},{sample['end_ns'] / 1e9:.6f}"]
+    report = Host().run("perf", "report", "-i", data, "--stdio", "-q", "--kallsyms=/proc/kallsyms",
+                        "-F", "sample,dso,sym", "-t", "\t", *window)
+    hits: Counter[tuple[str, str]] = Counter()
+    for count, where, name in re.findall(r"^ *(\d+) *\t(.*?) *\t\[.\] (.*?) *$", report, re.M):
+        where = where.strip("[]").removesuffix(".kallsyms")
+        if name.startswith("bpf_prog_"):
+            where, name = "BPF", re.sub(r"^bpf_prog_[0-9a-f]{16}_", "", name)
+        hits[where, "(no symbol)" if name.startswith("0x") else name] += int(count)
+    if not hits:
+        raise Failure("perf recorded no samples")
+    return hits
+
+
+def profile(row: Row, link: Link) -> str:
+    """Sampling costs instructions too, so the total comes from a run without it."""
+    cost = row.job.run(link, 1)[0].get("ns")
+    with tempfile.NamedTemporaryFile() as data:
+        hits = _functions(data.name, _record(row, link, data.name))
+    total = sum(hits.values())
+    objects: Counter[str] = Counter()
+    for (where, _), count in hits.items():
+        objects[where] += count
+
+    def line(count: int, what: str) -> str:
+        return f"{count / total:7.1%} {f'{cost * count / total:,.0f}' if cost else '':>9}  {what}"
+
+    return "\n".join([
+        f"\n{row.title}, {link.transport}: {total:,} samples",
+        "  share    instr.", line(total, "everything, per message"), "",
+        *(line(n, where) for where, n in objects.most_common() if n >= SMALLEST_SHARE * total), "",
+        *(line(n, f"{name}  [{where}]") for (where, name), n in hits.most_common()
+          if n >= SMALLEST_SHARE * total)])

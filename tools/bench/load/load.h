@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#ifndef LOAD_H
+#define LOAD_H
+
+#include <err.h>
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NS_PER_US	1000ull
+#define NS_PER_MS	1000000ull
+#define NS_PER_S	1000000000ull
+#define MAX_INTERVALS	16
+
+enum op { OP_WRITE, OP_SEND, OP_READ, OP_TCP };
+
+/* What the client asks for. It sends this to the server, so every member is 32 bits. */
+struct plan {
+	uint32_t op;
+	uint32_t size;		/* bytes in a message */
+	uint32_t depth;		/* messages in flight, over all QPs */
+	uint32_t qps;		/* used in turn */
+	uint32_t mrs;		/* at the server, used in turn */
+	uint32_t warmup_ms;
+	uint32_t interval_ms;
+	uint32_t intervals;
+	uint32_t echo;		/* time single round trips instead of a stream */
+	uint32_t pause_us;	/* between round trips */
+	uint32_t poll;		/* spin instead of sleeping */
+	uint32_t odp;
+	uint32_t verify;	/* compare every message with what was sent */
+};
+
+/* What differs between the two sides. */
+struct side {
+	const char *device;
+	uint32_t gid_index;
+	uint32_t gated;		/* say "ready", and start when standard input ends */
+	int control;		/* the TCP connection to the other side */
+};
+
+/* control.c */
+int control_listen(const char *address, const char *port);
+int control_accept(int listener);
+int control_connect(const char *address, const char *port);
+void put_bytes(int fd, const void *bytes, size_t length);
+void get_bytes(int fd, void *bytes, size_t length);
+void put_word(int fd, uint64_t word);
+uint64_t get_word(int fd);
+void await_start(const struct side *side, const struct plan *plan);
+void finish(const struct side *side);
+
+/* pattern.c: message n is the @size bytes at pattern_offset(n) of one pseudo-random text. */
+void *allocate(size_t count, size_t size);
+size_t pattern_length(const struct plan *plan);
+uint8_t *pattern_make(const struct plan *plan);
+size_t pattern_offset(const struct plan *plan, uint64_t message);
+
+/* meter.c */
+struct meter {
+	const struct plan *plan;
+	unsigned int marks;
+	struct { uint64_t ns, bytes; } mark[MAX_INTERVALS + 1];
+	uint64_t bytes;
+	uint64_t due_ns;
+};
+
+uint64_t now_ns(void);
+void meter_start(struct meter *meter, const struct plan *plan);
+bool meter_count(struct meter *meter, uint64_t bytes);
+void meter_print(const struct meter *meter);
+void time_round_trips(const struct plan *plan, void (*round_trip)(void *), void *arg);
+
+/* device.c */
+struct device {
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq;
+	uint32_t gid_index;
+	union ibv_gid gid;
+	enum ibv_mtu mtu;
+};
+
+void device_open(struct device *dev, const struct side *side, unsigned int cq_entries);
+struct ibv_mr *device_register(struct device *dev, void *start, size_t length, bool odp);
+struct ibv_qp *device_create_qp(struct device *dev, unsigned int sends, unsigned int receives);
+void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn);
+
+/* rdma.c, tcp.c, objects.c */
+void rdma_client(const struct side *side, const struct plan *plan);
+void rdma_server(const struct side *side, const struct plan *plan);
+void tcp_client(const struct side *side, const struct plan *plan, int data);
+void tcp_server(const struct side *side, const struct plan *plan, int data);
+void cost_of_objects(const struct side *side, const struct plan *plan);
+
+#endif /* LOAD_H */

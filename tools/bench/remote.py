@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""A user's two hosts, reached by ssh."""
+
+import subprocess
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Iterator
+
+from hosts import LOAD, Failure, Host
+from links import Path
+from rows import COUNTED, HOSTS, PAIR, Row
+from testbeds import TwoHosts
+
+
+def suitable(rows: list[Row]) -> list[Row]:
+    """The rows that need no change to the network, each run long enough for a wall clock."""
+    def adapt(row: Row) -> Row:
+        job, baseline = (job and replace(job, seconds=max(job.seconds, 2))
+                         for job in (row.job, row.baseline))
+        if row.machine == COUNTED and row.baseline is None:
+            row = replace(row, times_rxe=None)  # that target is about instructions
+        return replace(row, machine=HOSTS, job=job, baseline=baseline,
+                       title=row.title.removesuffix(", MTU 9000"))
+
+    return [adapt(row) for row in rows if row.job.path == Path() and row.machine != PAIR]
+
+
+def _reach(place: str, undo: ExitStack) -> tuple[Host, str]:
+    destination, _, interface = place.rpartition(":")
+    if not destination or not interface:
+        raise Failure(f"'{place}' is not of the form [USER@]HOST:INTERFACE.")
+    host = Host(("ssh", "-o", "BatchMode=yes", "--", destination))
+    if host.run("id", "-u").strip() != "0":
+        raise Failure(f"{destination}: adding devices needs root. Log in as root@HOST.")
+
+    load = host.run("mktemp", "/var/tmp/tcroce-load.XXXXXX").strip()
+    undo.callback(host.run, "rm", "-f", load)
+    if subprocess.run(host.argv("install", "/dev/stdin", load), input=LOAD.read_bytes()).returncode:
+        raise Failure(f"{destination}: cannot copy the load generator to {load}.")
+    return replace(host, load=load), interface
+
+
+@contextmanager
+def testbed(client: str, server: str) -> Iterator[TwoHosts]:
+    with ExitStack() as undo:
+        yield TwoHosts(_reach(client, undo), _reach(server, undo))

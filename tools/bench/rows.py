@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Every row of the benchmark, with its target."""
+
+from dataclasses import dataclass, replace
+
+from jobs import Job
+from links import RXE, TCROCE, TRANSPORTS, Path
+from nvme import NvmeOverFabrics
+from standard import MessageRate, PollingLatency, SleepingLatency
+from traffic import BatchedStreams, Flow, Objects, RoundTrips, Streams
+
+COUNTED, TIMED, PAIR, HOSTS = "counted", "timed", "pair", "hosts"
+MACHINES = {
+    COUNTED: "One guest with one CPU, whose clock advances a nanosecond per instruction",
+    TIMED: "One guest with two CPUs, by wall clock",
+    PAIR: "Two guests with one CPU each on virtio-net, by wall clock",
+    HOSTS: "Two hosts, by wall clock",
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Which number of a sample a row shows, and how."""
+
+    key: str
+    unit: str
+    scale: float = 1
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    machine: str
+    job: Job
+    figure: Figure
+    baseline: Job | None = None     # show the figure as a multiple of this job's
+    times_rxe: float | None = None  # the target, as an advantage over Soft-RoCE
+    bound: float | None = None      # or as the worst value allowed
+    transports: tuple[str, ...] = TRANSPORTS
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [self.baseline, self.job] if self.baseline else [self.job]
+
+
+KIB, MIB = 1 << 10, 1 << 20
+RDMA = TCROCE, RXE
+ETHERNET = Path(mtu=1500)
+
+# On the counting machine, ns is shown as instructions.
+COST = Figure("ns", "ns", lower_is_better=True)
+RATE = Figure("bytes_per_s", "MB/s", 1e-6)
+PER_SECOND = Figure("per_s", "per s")
+SHARE = Figure("bytes_per_s", "ratio")
+
+
+def _microseconds(key: str) -> Figure:
+    return Figure(key, "us", 1e-3, lower_is_better=True)
+
+
+def _counted(op: str = "write", size: int = 64 * KIB, settings: str = "") -> Streams:
+    return Streams((Flow(op, size, settings),), seconds=0.1, warmup=0.02)
+
+
+def _speed() -> list[Row]:
+    write = _counted()
+    latency = PollingLatency()
+    timed = Streams(warmup=0.3)
+    timed_1500 = replace(timed, path=ETHERNET)
+    return [
+        Row("write", "64 KiB WRITE, MTU 9000", COUNTED, write, COST, times_rxe=2.5),
+        Row("send", "64 KiB SEND, MTU 9000", COUNTED, _counted("send"), COST, times_rxe=2.5),
+        Row("read", "64 KiB READ, MTU 9000", COUNTED, _counted("read"), COST, times_rxe=2.2),
+        Row("write-1500", "64 KiB WRITE, MTU 1500", COUNTED, replace(write, path=ETHERNET), COST,
+            times_rxe=4),
+        Row("write-small", "64 B WRITE, streaming", COUNTED,
+            replace(_counted(size=64), seconds=0.03), COST),
+        Row("latency", "64 B latency, sleeping", COUNTED, SleepingLatency(), COST, times_rxe=2),
+        Row("odp", "64 KiB WRITE, resident ODP over pinned", COUNTED, _counted(settings="odp=1"),
+            SHARE, write, bound=0.85, transports=(TCROCE,)),
+        Row("wall-write", "64 KiB WRITE, MTU 9000", TIMED, timed, RATE),
+        Row("wall-write-1500", "64 KiB WRITE, MTU 1500", TIMED, timed_1500, RATE),
+        Row("wall-latency", "64 B latency, polling, median", TIMED, latency,
+            _microseconds("median_ns"), times_rxe=1.5),
+        Row("wall-latency-p99", "64 B latency, polling, 99th percentile", TIMED, latency,
+            _microseconds("p99_ns"), times_rxe=1.5),
+        Row("wall-rate", "64 B WRITEs, posted singly", TIMED, MessageRate(seconds=0.5), PER_SECOND,
+            times_rxe=1.5),
+        Row("wall-rate-lists", "64 B WRITEs, in lists of 32", TIMED, MessageRate(32), PER_SECOND,
+            times_rxe=4),
+        Row("nvme-read", "NVMe-oF 4 KiB random read", TIMED, NvmeOverFabrics(), PER_SECOND,
+            times_rxe=1.3),
+        Row("nvme-write", "NVMe-oF 1 MiB write", TIMED, NvmeOverFabrics("write", "1m", 4), RATE,
+            times_rxe=2),
+        Row("guests", "64 KiB WRITE, MTU 1500", PAIR, replace(timed_1500, seconds=2), RATE,
+            times_rxe=2),
+    ]
+
+
+def _scale() -> list[Row]:
+    def pinned(streams: int) -> Streams:
+        return Streams(tuple(Flow(cpu=cpu) for cpu in range(streams)), warmup=0.3)
+
+    def over_qps(qps: int) -> Streams:
+        return BatchedStreams((Flow(size=64, settings=f"qps={qps}"),), warmup=2)
+
+    def over_keys(mrs: int) -> Streams:
+        return BatchedStreams((Flow(size=64, settings=f"mrs={mrs}"),), seconds=0.1)
+
+    def growth(name: str, title: str, job: Job, baseline: Job, key: str) -> Row:
+        return Row(name, title, COUNTED, job, Figure(key, "ratio", lower_is_better=True), baseline,
+                   bound=1.2, transports=RDMA)
+
+    few, many = Objects(200, 1000, seconds=0.1), Objects(2000, 10000, seconds=10)
+    bulk = tuple(Flow(op, 4 * MIB, "depth=2") for op in ("write", "read"))
+    small = Flow(size=64, settings="echo=1 depth=1 pause_us=500", realtime=True)
+    crowded = RoundTrips(small, bulk, seconds=0.2)
+    return [
+        Row("scale-cpus", "Two streams on two CPUs over one", TIMED, pinned(2), SHARE, pinned(1),
+            bound=1.6),
+        Row("scale-qps", "64 B WRITEs on 10,000 QPs over one", TIMED, over_qps(10000), SHARE,
+            over_qps(1), bound=0.7, transports=RDMA),
+        Row("scale-idle-memory", "Memory of an idle QP of depth 16", COUNTED, many,
+            Figure("qp_bytes", "KiB", 1 / KIB, True), bound=20, transports=RDMA),
+        Row("scale-idle-cpu", "CPU in use with 2,000 idle QPs", COUNTED, many,
+            Figure("busy_cpus", "%", 100, True), bound=0.2, transports=RDMA),
+        growth("scale-create", "Cost of a QP, 2,000 over 200", many, few, "qp_ns"),
+        growth("scale-register", "Cost of an MR, 10,000 over 1,000", many, few, "mr_ns"),
+        growth("scale-keys", "Cost of a WRITE, 10,000 keys over 1,000", over_keys(10000),
+               over_keys(1000), "ns"),
+        Row("scale-small-qp", "64 B round trip beside bulk, 99th pct.", COUNTED, crowded,
+            _microseconds("p99_ns"), times_rxe=1),
+        # The kernel itself allows softirqs 2 ms at a stretch.
+        Row("scale-cpu-held", "Longest wait for the CPU beside bulk", COUNTED, crowded,
+            _microseconds("worst_wakeup_ns"), bound=2000),
+    ]
+
+
+def _networks() -> list[Row]:
+    """These run on the counting machine: its clock does not slip when the host is busy."""
+    verified = Flow("send", settings="verify=1 depth=64")
+    of_link = Figure("bytes_per_s", "% of link", 100 / 12.5e6)
+
+    def faulty(fault: str = "") -> Streams:
+        return Streams((verified,), path=Path(1500, f"delay 1ms {fault}"), seconds=0.3, warmup=0.1)
+
+    def narrow(flows: tuple[Flow, ...], queue: str, delay_ms: int = 1) -> Streams:
+        shaper = "tbf rate 100mbit burst 4k limit 1m"
+        path = Path(1500, f"delay {delay_ms}ms", (shaper, queue), ecn="ecn" in queue)
+        return Streams(flows, path=path, seconds=1, warmup=0.5)
+
+    def reads(size: int) -> Streams:
+        path = Path(1500, server_qdisc="tbf rate 400mbit burst 16k limit 32k")
+        return Streams((Flow("read", size, "verify=1 depth=2"),), path=path, seconds=0.3)
+
+    def under(name: str, title: str, fault: str, bound: float) -> Row:
+        return Row(name, f"{title} over none", COUNTED, faulty(fault), SHARE, faulty(), bound=bound)
+
+    def shared(name: str, title: str, queue: str) -> list[Row]:
+        job = narrow((verified,) * 4, queue)
+        return [Row(name, f"Four into 100 Mbit/s, {title}", COUNTED, job, of_link, bound=85),
+                Row(f"{name}-fairness", f"Their Jain fairness, {title}", COUNTED, job,
+                    Figure("fairness", "index"), bound=0.9)]
+
+    short = "bfifo limit 32k"
+    marking = "red limit 32k min 6k max 18k avpkt 1000 burst 10 probability 0.2 bandwidth 100mbit"
+    return [
+        Row("net-clean", "1 ms each way, no faults", COUNTED, faulty(), RATE),
+        under("net-loss-1", "1% loss", "loss 1%", 0.8),
+        under("net-loss-5", "5% loss", "loss 5%", 0.5),
+        under("net-reorder", "5% reordering", "reorder 5%", 0.8),
+        *shared("net-incast", "tail drop", short),
+        *shared("net-incast-ecn", "ECN", f"{marking} ecn"),
+        Row("net-beside-tcp", "The lesser of one QP and one TCP flow", COUNTED,
+            narrow((verified, replace(verified, op="tcp")), short),
+            replace(of_link, key="least_bytes_per_s"), bound=25),
+        Row("net-long", "100 Mbit/s, 20 ms round trip", COUNTED,
+            narrow((verified,), "bfifo limit 128k", delay_ms=10), of_link, bound=85),
+        Row("net-tbf-read", "8 MiB over 1 MiB READs through tbf", COUNTED, reads(8 * MIB), SHARE,
+            reads(MIB), bound=0.9, transports=RDMA),
+    ]
+
+
+ROWS = _speed() + _scale() + _networks()

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Jobs that the load generator does."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from hosts import Failure, Process, last_line
+from jobs import Job, Sample, fresh_port
+from links import TCP, End, Link
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Flow:
+    op: str = "write"           # over the TCP transport, every op is a stream of that size
+    size: int = 65536
+    settings: str = ""          # for the load generator
+    cpu: int | None = None
+    realtime: bool = False
+
+
+def _device(end: End) -> list[str]:
+    return [f"device={end.device}", f"gid={end.gid_index}"] if end.device else []
+
+
+def _records(client: Process, server: Process) -> list[Record]:
+    try:
+        return [json.loads(line) for line in client.output().splitlines()]
+    except Failure as failure:
+        if "other side has gone" in str(failure):
+            server.output()     # which says why, if it can
+        raise
+
+
+def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[list[Record]]:
+    """Connect all the flows, and then start them together."""
+    a, b = link.client, link.server
+    with ExitStack() as running:
+        pairs = []
+        for flow in flows:
+            port = fresh_port()
+            server = running.enter_context(
+                b.host.start(b.host.load, "serve", b.address, port, *_device(b), cpu=flow.cpu))
+            b.host.await_listener(server, port)
+            client = running.enter_context(a.host.start(
+                a.host.load, "tcp" if link.transport == TCP else flow.op, b.address, port,
+                *_device(a), "gated=1", f"size={flow.size}", *timing, *flow.settings.split(),
+                cpu=flow.cpu, realtime=flow.realtime))
+            client.await_ready()
+            pairs.append((client, server))
+        for client, _ in pairs:
+            client.release()
+        return [_records(*pair) for pair in pairs]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timed(Job):
+    warmup: float = 0.05
+
+    def timing(self, samples: int) -> list[str]:
+        return [f"warmup_ms={self.warmup * 1000:.0f}", f"interval_ms={self.seconds * 1000:.0f}",
+                f"intervals={samples}"]
+
+
+@dataclass(frozen=True)
+class Streams(Timed):
+    flows: tuple[Flow, ...] = (Flow(),)
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        per_flow = run_flows(link, self.flows, self.timing(samples))
+        return [self._sample(interval) for interval in zip(*per_flow)]
+
+    def _sample(self, records: tuple[Record, ...]) -> Sample:
+        rates = [r["bytes"] / (r["end_ns"] - r["start_ns"]) * 1e9 for r in records]
+        total = sum(rates)
+        return {
+            "bytes_per_s": total,
+            "ns": self.flows[0].size / total * 1e9,
+            "fairness": total ** 2 / (len(rates) * sum(rate ** 2 for rate in rates)),
+            "least_bytes_per_s": min(rates),
+            "start_ns": records[0]["start_ns"],
+            "end_ns": records[0]["end_ns"],
+        }
+
+
+class BatchedStreams(Streams):
+    batched = True
+
+
+@dataclass(frozen=True)
+class RoundTrips(Timed):
+    probe: Flow = field(default_factory=Flow)
+    beside: tuple[Flow, ...] = ()
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        return run_flows(link, (*self.beside, self.probe), self.timing(1))[-1]
+
+
+@dataclass(frozen=True)
+class Objects(Job):
+    qps: int = 1
+    mrs: int = 1
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        end = link.client
+        out = end.host.run(end.host.load, "objects", *_device(end), f"qps={self.qps}",
+                           f"mrs={self.mrs}", f"interval_ms={self.seconds * 1000:.0f}")
+        return [json.loads(last_line(out))]
