@@ -112,7 +112,7 @@ int map_read_all(enum tcroce_map_role role, size_t key_size, void **keys, void *
 {
 	size_t value_size = map_roles[role].value_size, room = 0;
 	void *from = NULL;
-	__u32 position;
+	__u32 position[8];	/* a bucket, or for other kinds of map a key */
 	int err = 0;
 
 	*keys = NULL;
@@ -126,13 +126,13 @@ int map_read_all(enum tcroce_map_role role, size_t key_size, void **keys, void *
 			*keys = resize(*keys, room, key_size);
 			*values = resize(*values, room, value_size);
 		}
-		err = bpf_map_lookup_batch(map_fd(role), from, &position,
+		err = bpf_map_lookup_batch(map_fd(role), from, position,
 					   (char *)*keys + *count * key_size,
 					   (char *)*values + *count * value_size, &got, NULL);
 		if (err && err != -ENOENT)
 			return fail(-err, "cannot read the map %s: %m.", map_roles[role].name);
 		*count += got;
-		from = &position;
+		from = position;
 	}
 	return 0;
 }

@@ -110,8 +110,7 @@ int cmd_status(const struct args *args)
 		json_close(']');
 		json_close('}');
 	} else if (!devices.count) {
-		printf("No devices%s. Create one with: tcroce add INTERFACE\n",
-		       module_loaded() ? "" : ", and the module is not loaded");
+		print_no_devices();
 	} else {
 		for_each_device(dev, &devices)
 			print_device(dev);

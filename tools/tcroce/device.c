@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Our devices in all namespaces: what the maps, the RDMA core and TC know of each. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -158,6 +159,19 @@ int device_get(const char *name, struct device *dev)
 		*dev = devices.all[0];
 	devices_free(&devices);
 	return err;
+}
+
+void print_no_devices(void)
+{
+	printf("No devices%s. Create one with: tcroce add INTERFACE\n",
+	       module_loaded() ? "" : ", and the module is not loaded");
+}
+
+int require_devices(const struct devices *devices)
+{
+	if (devices->count)
+		return 0;
+	return fail(ENODEV, "there is no device.\nCreate one with: tcroce add INTERFACE");
 }
 
 static int inspect_port(void *arg)

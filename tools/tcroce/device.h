@@ -33,10 +33,12 @@ const struct device *device_by_id(const struct devices *devices, __u32 id);
 const struct device *device_by_serial(const struct devices *devices, __u32 serial);
 const char *device_type(const struct device *dev);
 void devices_free(struct devices *devices);
+void print_no_devices(void);
 
 /* These report their errors. A @name is a device's, or its interface's in this namespace. */
 int devices_get(const char *name, struct devices *devices);
 int device_get(const char *name, struct device *dev);
+int require_devices(const struct devices *devices);
 int device_inspect(struct device *dev);
 int device_delete(struct device *dev);
 int device_configure(const struct device *dev,
