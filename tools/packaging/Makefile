@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What a system needs around the command: manual pages, completion, a unit and a snippet.
+
+PREFIX ?= /usr
+ROOT := $(DESTDIR)$(PREFIX)
+
+MAN4 := $(ROOT)/share/man/man4/tcroce.4
+MAN8 := $(ROOT)/share/man/man8/tcroce.8
+COMPLETION := $(ROOT)/share/bash-completion/completions/tcroce
+UNIT := $(ROOT)/lib/systemd/system/tcroce@.service
+# Not in modprobe.d: it takes rdma_rxe away, so the administrator links it there.
+DROP_IN := $(ROOT)/share/tcroce/drop-in.conf
+
+place = mkdir -p $(dir $(2)) && sed 's|@PREFIX@|$(PREFIX)|g' $(1) >$(2) && chmod 644 $(2)
+
+all:
+
+install:
+	$(call place,tcroce.4,$(MAN4))
+	$(call place,tcroce.8,$(MAN8))
+	$(call place,completion.bash,$(COMPLETION))
+	$(call place,tcroce@.service,$(UNIT))
+	$(call place,drop-in.conf,$(DROP_IN))
+
+uninstall:
+	rm -f $(MAN4) $(MAN8) $(COMPLETION) $(UNIT) $(DROP_IN)
+	[ ! -d $(dir $(DROP_IN)) ] || rmdir --ignore-fail-on-non-empty $(dir $(DROP_IN))
+	[ ! -L $(DESTDIR)/etc/modprobe.d/tcroce.conf ] || rm $(DESTDIR)/etc/modprobe.d/tcroce.conf
+
+.PHONY: all install uninstall

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck shell=bash
+# Bash completion for tcroce(8).
+
+# Names come from sysfs and never pass through compgen -W, which would expand them.
+_tcroce_names() {
+	local path name
+
+	for path in "/sys/class/$1"/*; do
+		[[ -d $path && ${path##*/} == "$2"* ]] || continue
+		printf -v name %q "${path##*/}"
+		COMPREPLY+=("$name")
+	done
+}
+
+_tcroce() {
+	local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD - 1]}
+	local command=${COMP_WORDS[1]} words='' options='' device_at=2
+
+	COMPREPLY=()
+	case $command in
+	add) options='--name --type' device_at=0 ;;
+	allow) options=--any ;;
+	fault) options='--direction --qp --opcode --probability --seed --nth' device_at=3 ;;
+	stats) options='--qp --json' ;;
+	status) options=--json ;;
+	top) options='--interval --count' ;;
+	trace) options='--qp --count' ;;
+	help | reload | unload) device_at=0 ;;
+	esac
+
+	case $COMP_CWORD:$command:$last in
+	1:*) words='add allow del doctor fault help metrics reload set stats status top trace unload' ;;
+	*:--type) words='tcroce rxe' ;;
+	*:--direction) words='rx tx' ;;
+	*:--name | *:--qp | *:--opcode | *:--probability | *:--seed | *:--nth) ;;
+	*:--interval | *:--count) ;;
+	2:fault:*) words='drop corrupt list clear' ;;
+	2:reload:*) mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
+	*:set:segmentation) words='auto kernel device none' ;;
+	*:set:recovery | *:set:congestion) words='on off' ;;
+	*)
+		if [[ $word == -* ]]; then
+			words="$options --help"
+		elif [[ $command == add ]]; then
+			_tcroce_names net "$word"
+		elif ((COMP_CWORD == device_at)); then
+			_tcroce_names infiniband "$word"
+		elif [[ $command == set ]]; then
+			words='segmentation recovery congestion'
+		else
+			words=$options
+		fi
+		;;
+	esac
+	[[ ! $words ]] || mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -F _tcroce tcroce
