@@ -24,12 +24,13 @@ def _drivers(kernel: Kernel, names: list[str]) -> list[str]:
 def build(tree: Path, kernel: Kernel, config: dict[str, str], linked: bool) -> Path:
     """Pack an archive beside `tree`. guest/start describes the variables of `config`."""
     (tree / "drivers").mkdir(parents=True)
-    shutil.copy(program("busybox"), tree / "busybox")
+    foreign = kernel.arch.foreign
+    shutil.copy(foreign.root / "bin/busybox" if foreign else program("busybox"), tree / "busybox")
     shutil.copy(GUEST / "init", tree / "init")
     names = ["9pnet_virtio", "9p", "overlay"] + (["virtio_net"] if linked else [])
     for order, driver in enumerate(_drivers(kernel, names)):
         shutil.copy(driver, tree / "drivers" / f"{order:02}-{Path(driver).name}")
-    config = {"guest": str(GUEST), **config}
+    config = {"guest": str(GUEST), "foreign": str(foreign.root) if foreign else "", **config}
     (tree / "config").write_text("".join(f"{name}={shlex.quote(value)}\n"
                                          for name, value in config.items()))
 

@@ -3,7 +3,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
+from foreign import ARM64, ARMHF, Foreign
 from host import Error
 
 
@@ -16,6 +18,7 @@ class Arch:
     console: str
     bus: str            # the suffix of QEMU's virtio device names
     append: str
+    foreign: Optional[Foreign] = None   # None if the guest runs the host's programs
 
 
 ARCHES = {
@@ -23,6 +26,12 @@ ARCHES = {
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
                    cpu="max,-pclmulqdq,-erms", counted_cpu="max,-erms", console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
+    "arm64": Arch(qemu="qemu-system-aarch64", board="virt", cpu="cortex-a72",
+                  counted_cpu="cortex-a72", console="ttyAMA0", bus="pci", append="", foreign=ARM64),
+    # Without LPAE nothing can lie above 4 GiB, and without highmem 1 GiB is what fits.
+    "armhf": Arch(qemu="qemu-system-arm", board="virt,highmem=off", cpu="cortex-a15",
+                  counted_cpu="cortex-a15", console="ttyAMA0", bus="pci", append="mem=1G",
+                  foreign=ARMHF),
 }
 
 

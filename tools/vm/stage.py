@@ -41,13 +41,16 @@ def _index_modules(stage: Path, modules: Path, kernel: Kernel) -> None:
         stamp.write_text(facts)
 
 
-def build(kernel: Kernel) -> None:
+def build(kernel: Kernel, packages: list[str]) -> None:
     stage = directory(kernel)
     modules = stage / "lib/modules" / kernel.release
     make = ["make", "-s", "-C", str(TOP), f"-j{os.cpu_count()}", "stage", f"KDIR={kernel.kdir}",
             f"DESTDIR={stage}", "PREFIX=/usr"]
     if kernel.root.name != debian.KERNEL:
         make.append(f"KSUFFIX=-{kernel.root.name}")
+    if foreign := kernel.arch.foreign:
+        foreign.set_up(packages)
+        make += foreign.make_arguments()
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
 
     stage.mkdir(parents=True, exist_ok=True)
