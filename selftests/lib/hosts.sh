@@ -122,7 +122,11 @@ find_gid() {
 
 # gid_index HOST [ADDRESS]: the same, but it waits: the core adds GIDs in the background.
 gid_index() {
-	wait_for on "$1" find_gid "${DEV[$1]}" "${2:-${ADDR[$1]}}"
+	local host=$1
+
+	# Entering a namespace is slow, and seldom needed to see its device.
+	[[ ${PLACE[$1]-} == peer || ! -d /sys/class/infiniband/${DEV[$1]} ]] || host=here
+	wait_for on "$host" find_gid "${DEV[$1]}" "${2:-${ADDR[$1]}}"
 }
 
 # one_host [MTU]: a and b are one device in the first namespace.

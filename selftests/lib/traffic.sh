@@ -3,17 +3,20 @@
 # Run the stock RDMA programs, with the server on host b and the client on host a.
 
 _listens() {
-	grep -qs ":$(printf %04X "$1") [0:]* 0A " /proc/net/tcp /proc/net/tcp6 ||
-		rdma resource show cm_id | grep -q "LISTEN.*:$1 "
+	local hex
+
+	printf -v hex %04X "$2"
+	on "$1" grep -qs ":$hex [0:]* 0A " /proc/net/tcp /proc/net/tcp6 ||
+		[[ $(on "$1" rdma resource show cm_id) =~ LISTEN[[:print:]]*:$2\  ]]
 }
 
 # wait_listening HOST PORT: for a TCP or an rdma_cm listener.
 wait_listening() {
-	wait_for on "$1" _listens "$2"
+	wait_for _listens "$1" "$2"
 }
 
 _listens_or_died() {
-	on b _listens "$1" || ! kill -0 "$2" 2>/dev/null
+	_listens b "$1" || ! kill -0 "$2" 2>/dev/null
 }
 
 # start_pair PORT SERVER... -- CLIENT...: leave both running, as SERVER_PID and CLIENT_PID, with

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import preload
+import stage
 from host import program
 from machine import Kernel
 
@@ -27,6 +29,8 @@ def build(tree: Path, kernel: Kernel, config: dict[str, str], linked: bool) -> P
     foreign = kernel.arch.foreign
     shutil.copy(foreign.root / "bin/busybox" if foreign else program("busybox"), tree / "busybox")
     shutil.copy(GUEST / "init", tree / "init")
+    preload.fill(tree / "preloaded",
+                 [stage.directory(kernel), foreign.root if foreign else Path("/")])
     names = ["9pnet_virtio", "9p", "overlay"] + (["virtio_net"] if linked else [])
     for order, driver in enumerate(_drivers(kernel, names)):
         shutil.copy(driver, tree / "drivers" / f"{order:02}-{Path(driver).name}")

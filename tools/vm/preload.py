@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Copy the files that every test opens into the guest's memory.
+
+Even with its cache, 9p asks the host at each open and at each symbolic link, and that is most of
+what a short process costs.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+PROGRAMS = ("sh bash cat grep sed sleep stat timeout dmesg ip tc rdma tcroce rping ibv_rc_pingpong "
+            "ib_write_bw").split()
+PATTERNS = ["etc/ld.so.cache", "etc/libibverbs.d/*", "etc/iproute2/*", "usr/lib/*/libibverbs/*",
+            "usr/lib/tcroce/*"]
+
+
+def _carry(path: Path, layers: list[Path], into: Path) -> Path:
+    """Copy a relative path, and the links on the way to it. Return where it really is."""
+    real = Path()
+    for part in path.parts:
+        real = Path(os.path.normpath(real / part))
+        source = next((layer / real for layer in layers if os.path.lexists(layer / real)), None)
+        copy = into / real
+        if not source:
+            break
+        if source.is_symlink():
+            if not copy.is_symlink():
+                copy.symlink_to(source.readlink())
+            real = _carry(("/" / real.parent / source.readlink()).relative_to("/"), layers, into)
+        elif source.is_dir():
+            copy.mkdir(exist_ok=True)
+        elif not copy.exists():
+            shutil.copy(source, copy)
+    return real
+
+
+def fill(into: Path, layers: list[Path]) -> None:
+    """`layers` make up the guest's root, topmost first."""
+    into.mkdir()
+    patterns = PATTERNS + [f"{bin}/{name}" for bin in ("usr/bin", "usr/sbin") for name in PROGRAMS]
+    found = [(layer, path) for layer in layers for pattern in patterns
+             for path in layer.glob(pattern) if path.is_file()]
+    linked = subprocess.run(["ldd", *(path for _, path in found if os.access(path, os.X_OK))],
+                            capture_output=True, text=True).stdout
+    for layer, path in found:
+        _carry(path.relative_to(layer), layers, into)
+    for library in set(re.findall(r"\s/(\S+) \(0x", linked)):
+        _carry(Path(library), layers, into)
