@@ -53,7 +53,8 @@ def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[li
             pairs.append((client, server))
         for client, _ in pairs:
             client.release()
-        return [_records(*pair) for pair in pairs]
+        records = [_records(*pair) for pair in pairs]
+    return records
 
 
 @dataclass(frozen=True, kw_only=True)
