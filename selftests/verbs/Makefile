@@ -20,7 +20,7 @@ flags := -std=gnu11 -Wall -Wextra -Wno-sign-compare -Wno-unused-parameter -Wno-o
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard lib/*.c $(1)/*.c))
 
 .PHONY: all
-all: $(O)/mix
+all: $(O)/mix $(O)/cases
 
 $(O)/mix: $(call objects,mix)
 $(O)/cases: $(call objects,cases)

@@ -22,9 +22,9 @@ cases() {
 	"$VERBS/cases" "${ENDS[@]}" "$@"
 }
 
-# one_case NAME: for use inside check, whose name is not the case's.
-one_case() {
-	CASE='' cases "$1"
+# inner_cases GLOB...: the same for use inside check, where CASE selects the check instead.
+inner_cases() {
+	CASE='' cases "$@"
 }
 
 # mix OPTION...: the verified random mix between ENDS, in one process.
@@ -43,4 +43,40 @@ mix_between() {
 # counter HOST NAME: print one of the device's hw_counters.
 counter() {
 	on "$1" cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
+}
+
+reserve_huge_pages() {
+	local count=/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages
+
+	[[ -e $count ]] || return 0
+	echo 16 >"$count"
+	defer sh -c "echo 0 >$count"
+}
+
+# segmentation MODE: whether both devices send trains.
+segmentation() {
+	local host
+
+	for host in a b; do
+		on "$host" tcroce set "${DEV[$host]}" segmentation "$1"
+		defer on "$host" tcroce set "${DEV[$host]}" segmentation auto
+	done
+}
+
+# impair NETEM_ARGUMENT...: in both directions, once the hosts know each other's addresses.
+impair() {
+	know_neighbours
+	netem a limit 10000 "$@"
+	netem b limit 10000 "$@"
+}
+
+# Address resolution is not what the faults are aimed at.
+know_neighbours() {
+	local hosts host other mac
+
+	for hosts in a:b b:a; do
+		host=${hosts%:*} other=${hosts#*:}
+		mac=$(on "$other" cat "/sys/class/net/${IFACE[$other]}/address")
+		ip_on "$host" "neighbour replace ${ADDR[$other]} lladdr $mac dev ${IFACE[$host]}"
+	done
 }

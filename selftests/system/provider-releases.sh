@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The provider with other releases of rdma-core than Debian's.
+# set: full
+# prepare: selftests/verbs/build-releases
+# timeout: 600
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/verbs/verbs.sh"
+
+# Between them, these cases call every verb that the provider has.
+works_with() {
+	VERBS=$1
+	export RDMAV_DRIVERS=$1/libtcroce
+	mix --rounds 1
+	inner_cases {xrc,memory,domains,srq}'/*' 'data/flush*' 'cq/resize_keeps*' 'cq/timestamps*' \
+		'multicast/detach*' 'windows/type_1*' 'odp/prefetch*' odp/rc_faults
+}
+
+# Releases 44 and 56 have the same ABI number, but not the same layouts.
+another_release_is_refused() {
+	export RDMAV_DRIVERS=$BUILD/provider/libtcroce
+	VERBS=$TOP/build/releases/56
+	refuses 'built for rdma-core [0-9]+, not 56' mix
+}
+
+[[ -d $TOP/build/releases ]] || skip "micromamba is not installed"
+two_hosts
+find_ends
+for directory in "$TOP"/build/releases/*; do
+	check "rdma_core_${directory##*/}" works_with "$directory"
+done
+check another_release_is_refused another_release_is_refused
+finish
