@@ -19,6 +19,11 @@
 #define TCROCE_MAX_FAULTS	16
 #define TCROCE_NO_VLAN		0xffff
 
+/* In packets. No more than TCROCE_MAX_WINDOW PSNs are ever outstanding, or held. */
+#define TCROCE_MAX_WINDOW	2048
+#define TCROCE_FIRST_WINDOW	128
+#define TCROCE_FIXED_WINDOW	256		/* with congestion control off */
+
 /*
  * The module holds one map of each role, and lists their ids in this order, as
  * decimal numbers, in its parameter "maps". All zeros means none are bound.
@@ -95,6 +100,13 @@ struct tcroce_responder {
 	struct tcroce_gap gap;
 };
 
+/* Keeps a lost packet from being resent more than once a round trip; see gap.h. */
+struct tcroce_repair {
+	__aligned_u64 overdue_ns;
+	__u32 overdue_psn;	/* what was resent before this should have come by overdue_ns */
+	__u32 resent_psn;	/* what was lost before this has been resent */
+};
+
 struct tcroce_requester {
 	/* Written by the module. */
 	__u32 next_psn;		/* the first PSN never sent */
@@ -108,28 +120,28 @@ struct tcroce_requester {
 	__u8 went_back;		/* everything from unacked_psn has been sent again */
 	__u32 unacked_psn;
 	__u32 executed_psn;	/* the peer has executed everything before this */
-	__u32 resent_psn;	/* what was reported lost before this has been resent */
-	__u32 overdue_psn;	/* and before this, resent by overdue_ns */
-	__aligned_u64 overdue_ns;
-	__u32 probe_us;		/* silence after which to try early; 0 for never */
+	__u32 fatal_psn;
+	__u32 probe_us;		/* silence after which to try early; 0 until measured */
 	__u16 peer_held;	/* packets that wait at the peer */
 	__u16 peer_duplicates;	/* the peer's count, as last reported */
 	__u8 selective;		/* nonzero while the peer reports what it misses */
 	__u8 stalled;		/* a page fault holds up unacked_psn */
 	__u8 silent_probes;	/* probes since the last progress */
-	__u8 pad[5];
+	__u8 pad;
+	struct tcroce_repair requests;
+	struct tcroce_repair responses;
 	struct tcroce_gap gap;
 };
 
 /* See congestion.h. Written by BPF. */
 struct tcroce_congestion {
-	__u32 window;		/* packets that may be in flight */
+	__u32 window;		/* packets that may be in flight; 0 until the first ACK */
 	__u32 threshold;	/* the window doubles each round below this */
 	__u32 rtt_us;		/* smoothed; 0 until measured */
 	__u32 rtt_var_us;
 	__u32 min_rtt_us;
 	__u32 last_rtt_us;
-	__u32 round_psn;	/* the round ends when this PSN is delivered */
+	__u32 round_acked;	/* a round lasts from one RTT sample to the next */
 	__u32 recover_psn;	/* the window shrinks once for all PSNs before this */
 	__u32 round_lost;
 	__u32 round_peak;	/* most packets in flight during the round */
@@ -280,17 +292,18 @@ struct tcroce_trace_event {
 
 TCROCE_MAP_SIZE(tcroce_gap, 32);
 TCROCE_MAP_SIZE(tcroce_responder, 72);
-TCROCE_MAP_SIZE(tcroce_requester, 96);
+TCROCE_MAP_SIZE(tcroce_repair, 16);
+TCROCE_MAP_SIZE(tcroce_requester, 112);
 TCROCE_MAP_SIZE(tcroce_congestion, 72);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 712);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 728);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 136);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 376);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 392);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
-TCROCE_MAP_SIZE(tcroce_error_entry, 736);
+TCROCE_MAP_SIZE(tcroce_error_entry, 752);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The congestion window, and the round-trip time that it goes by.
+ *
+ * Ethernet loses packets both when a queue overflows and at random, and only
+ * the first calls for slowing down. Delay tells them apart: the RTT above its
+ * minimum is our share of a queue. So a loss takes that share off the window,
+ * which empties the queue and leaves the path full. Without a queue it takes
+ * next to nothing, unless losses are too many to be chance. The window grows by
+ * a packet a round while there is a queue, as TCP's does, and faster while there
+ * is none. A CNP always means a queue.
+ */
+#ifndef TCROCE_CONGESTION_H
+#define TCROCE_CONGESTION_H
+
+#include "maps.h"
+#include "psn.h"
+
+#define CC_MIN_WINDOW		2
+#define CC_MIN_RTT_LIFE_NS	10000000000ull
+#define CC_MAX_RTT_US		1000000
+
+/*
+ * Early tries are cheap but not free, and a CPU that was descheduled looks just
+ * like a lost tail. So they come soon only on a path that has lost packets lately.
+ */
+#define CC_LOSS_MEMORY_NS	2000000000ull
+#define CC_PROBE_LOSSY_US	1000
+#define CC_PROBE_CLEAN_US	50000
+
+static inline void cc_start(struct tcroce_congestion *cc)
+{
+	if (cc->window)
+		return;
+	cc->window = TCROCE_FIRST_WINDOW;
+	cc->threshold = TCROCE_MAX_WINDOW;
+}
+
+static inline bool cc_sees_queue(const struct tcroce_congestion *cc)
+{
+	return cc->last_rtt_us > cc->min_rtt_us + cc->min_rtt_us / 4;
+}
+
+/* A window that is not being used has not been tested, and does not grow. */
+static inline void cc_grow(struct tcroce_congestion *cc, __u32 packets)
+{
+	if (2 * cc->round_peak >= cc->window)
+		cc->window = min32(cc->window + packets, TCROCE_MAX_WINDOW);
+}
+
+/* @packets of the @in_flight have been acknowledged. */
+static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 in_flight)
+{
+	cc->round_acked += packets;
+	cc->round_peak = max32(cc->round_peak, in_flight);
+	if (cc->window < cc->threshold)
+		cc_grow(cc, packets);
+}
+
+/* A round trip has been timed, which ends a round. The smoothing is RFC 6298's. */
+static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 now_ns)
+{
+	__u32 rtt = rtt_ns < CC_MAX_RTT_US * 1000ull ? (__u32)rtt_ns / 1000 + 1 : CC_MAX_RTT_US;
+
+	if (cc->rtt_us) {
+		__u32 error = max32(rtt, cc->rtt_us) - min32(rtt, cc->rtt_us);
+
+		cc->rtt_var_us = (3 * cc->rtt_var_us + error) / 4;
+		cc->rtt_us = (7 * cc->rtt_us + rtt + 4) / 8;
+	} else {
+		cc->rtt_var_us = rtt / 2;
+		cc->rtt_us = rtt;
+	}
+	cc->last_rtt_us = rtt;
+	if (!cc->min_rtt_us || rtt <= cc->min_rtt_us) {
+		cc->min_rtt_us = rtt;
+		cc->min_rtt_ns = now_ns;
+	} else if (now_ns - cc->min_rtt_ns > CC_MIN_RTT_LIFE_NS) {
+		/* The path may have changed; but this sample may be mostly queue. */
+		cc->min_rtt_us = min32(rtt, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
+		cc->min_rtt_ns = now_ns;
+	}
+
+	if (cc->window >= cc->threshold)
+		cc_grow(cc, cc_sees_queue(cc) ? 1 : 1 + cc->window / 8);
+	cc->round_acked -= cc->round_acked / 4;
+	cc->round_lost -= (cc->round_lost + 3) / 4;
+	cc->round_peak /= 2;
+}
+
+/* Shrinks to @window, once for all the packets now in flight. */
+static inline void cc_shrink(struct tcroce_congestion *cc, __u32 window, __u32 psn, __u32 next_psn)
+{
+	if (psn_distance(psn, cc->recover_psn) - 1 < TCROCE_MAX_WINDOW)
+		return;
+	cc->recover_psn = next_psn;
+	cc->window = max32(window, CC_MIN_WINDOW);
+	cc->threshold = cc->window;
+}
+
+/* @packets from @psn on were lost. */
+static inline void cc_lost(struct tcroce_congestion *cc, __u32 psn, __u32 packets, __u32 next_psn,
+			   __u64 now_ns)
+{
+	__u32 window = cc->window - 1;
+
+	cc->loss_ns = now_ns;
+	cc->round_lost += packets;
+	if (cc->round_lost > 8 && 4 * cc->round_lost > cc->round_acked)
+		window = cc->window / 2;
+	else if (cc_sees_queue(cc))
+		window = max32(cc->window * cc->min_rtt_us / cc->last_rtt_us, cc->window / 2);
+	cc_shrink(cc, window, psn, next_psn);
+}
+
+/* A packet sent after @psn met congestion. */
+static inline void cc_notified(struct tcroce_congestion *cc, __u32 psn, __u32 next_psn)
+{
+	cc_shrink(cc, cc->window * 3 / 4, psn, next_psn);
+}
+
+/* Nothing at all is getting through: start again from a small window. */
+static inline void cc_timed_out(struct tcroce_congestion *cc, __u32 next_psn, __u64 now_ns)
+{
+	cc->loss_ns = now_ns;
+	cc->recover_psn = next_psn;
+	cc->threshold = max32(cc->window / 2, cc->threshold / 2);
+	cc->window = max32(cc->window / 4, CC_MIN_WINDOW);
+}
+
+/* How long an answer may take before its absence means something. */
+static inline __u32 cc_answer_us(const struct tcroce_congestion *cc)
+{
+	return cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+}
+
+static inline __u32 cc_probe_us(const struct tcroce_congestion *cc, __u64 now_ns)
+{
+	bool lossy = cc->loss_ns && now_ns - cc->loss_ns < CC_LOSS_MEMORY_NS;
+
+	if (!cc->rtt_us)
+		return 0;
+	return max32(cc->rtt_us + cc_answer_us(cc), lossy ? CC_PROBE_LOSSY_US : CC_PROBE_CLEAN_US);
+}
+
+#endif /* TCROCE_CONGESTION_H */

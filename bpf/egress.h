@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * TC egress: stamps the ICRC on the module's frames, counts them, and turns
+ * round those that are for the device itself. It takes no QP lock.
+ */
+#ifndef TCROCE_EGRESS_H
+#define TCROCE_EGRESS_H
+
+#include "fault.h"
+#include "trace.h"
+
+struct tx_state {
+	struct train train;
+	struct tcroce_note note;
+	__u32 packets;
+	__u32 dropped;
+};
+
+TCROCE_MAP(tcroce_tx_state, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct tx_state, 1, 0);
+
+struct tx {
+	struct __sk_buff *skb;
+	struct tx_state *state;
+	const struct tcroce_config_entry *config;
+};
+
+static long tx_stamp_packet(__u64 index, void *context)
+{
+	enum tcroce_fault_action fault = FAULT_UNUSED;
+	const struct tx *tx = context;
+	struct tx_state *state = tx->state;
+	struct train *train = &state->train;
+	__u32 covered = train->len - ROCE_ICRC_LEN;
+	__s64 crc;
+
+	if (!train_load(train, tx->skb))
+		return 1;
+
+	if (tx->config->faults)
+		fault = fault_pick(train, state->note.dev, state->note.qpn, DIR_TX);
+	if (trace_wanted(tx->config, state->note.qpn))
+		trace_packet(train, &state->note, DIR_TX,
+			     fault == FAULT_DROP ? TCROCE_DROP_injected : TCROCE_KEEP);
+
+	/* While a device has rules, the module sends no trains. */
+	if (fault == FAULT_DROP)
+		state->dropped = true;
+
+	crc = train_crc(train, tx->skb, train->ip_id, covered);
+	if (crc < 0 || bpf_tcroce_stamp(tx->skb, train->offset + covered,
+					icrc_finish(crc ^ (fault == FAULT_CORRUPT))))
+		return 1;
+
+	state->packets++;
+	train_next(train);
+	return !train->len;
+}
+
+static inline void tx_count(const struct tx_state *state)
+{
+	__u32 key = tcroce_qp_key(state->note.dev, state->note.qpn);
+	__u32 bytes = state->train.end - state->train.start;
+	struct tcroce_stats_entry *stats;
+	struct tcroce_qp_entry *entry;
+
+	stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
+	if (stats) {
+		stats->counters.tx_packets += state->packets;
+		stats->counters.tx_bytes += bytes;
+	}
+	entry = bpf_map_lookup_elem(&tcroce_qps, &key);
+	if (entry) {
+		shared_add(&entry->counters.tx_packets, state->packets);
+		shared_add(&entry->counters.tx_bytes, bytes);
+	}
+}
+
+static inline bool tx_has_members(const struct tx_state *state)
+{
+	struct tcroce_gid_key key = { .vlan = TCROCE_NO_VLAN, .dev = state->note.dev };
+
+	train_destination(&state->train, &key.gid);
+	return bpf_map_lookup_elem(&tcroce_gids, &key);
+}
+
+static inline int egress(struct __sk_buff *skb)
+{
+	struct tx tx = { .skb = skb };
+	struct tcroce_note note = {};
+	struct tx_state *state;
+	__u32 zero = 0;
+
+	if (bpf_tcroce_claim(skb, &note))
+		return TC_ACT_UNSPEC;
+	if (note.flags & NOTE_PROBE)
+		return bpf_redirect(skb->ifindex, BPF_F_INGRESS);
+
+	state = bpf_map_lookup_elem(&tcroce_tx_state, &zero);
+	tx.config = bpf_map_lookup_elem(&tcroce_config, &note.dev);
+	if (!state || !tx.config)
+		return TC_ACT_SHOT;
+	tx.state = state;
+	state->note = note;
+	state->packets = 0;
+	state->dropped = false;
+
+	if (!train_is_roce(&state->train, skb, from_be16(skb->protocol)) ||
+	    train_open(&state->train, skb))
+		return TC_ACT_SHOT;
+	bpf_loop(TRAIN_MAX_PACKETS, tx_stamp_packet, &tx, 0);
+	if (state->train.len)
+		return TC_ACT_SHOT;
+	tx_count(state);
+
+	/* An injected loss has to look like the network's, not like a full queue. */
+	if (state->dropped)
+		return TC_ACT_STOLEN;
+	if (note.flags & NOTE_LOCAL)
+		return bpf_redirect(skb->ifindex, BPF_F_INGRESS);
+	if (note.flags & NOTE_MULTICAST && tx_has_members(state))
+		bpf_clone_redirect(skb, skb->ifindex, BPF_F_INGRESS);
+	return TC_ACT_UNSPEC;
+}
+
+#endif /* TCROCE_EGRESS_H */

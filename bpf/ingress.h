@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * TC ingress: takes the RoCE frames that are for a tcroce device, and hands each
+ * packet to the responder or the requester of its QP. All else passes untouched.
+ */
+#ifndef TCROCE_INGRESS_H
+#define TCROCE_INGRESS_H
+
+#include "admit.h"
+#include "requester.h"
+#include "responder.h"
+#include "unreliable.h"
+
+/* Held packets that one run may execute; a wake-up goes on with the rest. */
+#define UNHOLD_BUDGET		256
+
+/* Makes a held packet the current one, if its turn has come. */
+static inline bool rx_take_held(const struct rx *rx)
+{
+	const struct tcroce_responder *resp = &rx->entry->responder;
+	const struct tcroce_requester *req = &rx->entry->requester;
+	struct rx_state *state = rx->state;
+	bool found = false;
+
+	if (!resp->gap.held && !req->gap.held)
+		return false;
+	if (state->run.unheld >= UNHOLD_BUDGET) {
+		state->run.unfinished = true;
+		return false;
+	}
+
+	if (resp->gap.held && (!resp->stalled_ns || state->run.retry_fault[SIDE_REQUESTS]))
+		found = !bpf_tcroce_unhold(rx->qp, SIDE_REQUESTS, &state->packet,
+					   rx_reliable(rx) ? resp->epsn : unreliable_head(resp));
+	if (!found && req->gap.held && (!req->stalled || state->run.retry_fault[SIDE_RESPONSES]))
+		found = !bpf_tcroce_unhold(rx->qp, SIDE_RESPONSES, &state->packet,
+					   req->unacked_psn);
+	state->run.unheld += found;
+	return found;
+}
+
+static inline bool rx_run_continues(const struct rx_state *state)
+{
+	if (!state->train.len)
+		return false;
+	return !state->loaded || roce_dest_qpn(state->train.header) ==
+				 (state->multicast ? ROCE_MULTICAST_QPN : state->note.qpn);
+}
+
+static inline void rx_congestion_mark(const struct rx *rx, enum roce_op op)
+{
+	if (rx->config->no_congestion || !rx_reliable(rx) || op > OP_READ_RESPONSE)
+		return;
+	reply_cnp(rx);
+	/* It is our window that lets READ responses flow. */
+	if (op == OP_READ_RESPONSE)
+		requester_congested(rx);
+}
+
+/* Makes the train's next packet the current one, if it passes the checks. */
+static inline bool rx_take_packet(const struct rx *rx)
+{
+	struct rx_state *state = rx->state;
+	struct tcroce_packet *packet = &state->packet;
+	enum tcroce_drop drop = admit_packet(rx);
+
+	if (!drop) {
+		rx_count(rx, rx_packets);
+		rx_add(rx, rx_bytes, state->train.len);
+		drop = admit_to_qp(rx);
+	}
+	packet->offset = state->train.offset + packet->roce.header_len;
+	packet->held = false;
+	if (!drop && state->run.transport == ROCE_UD)
+		unreliable_origin(rx, &packet->origin);
+	admit_next(rx, drop);
+	if (drop) {
+		rx_drop(rx, drop);
+		return false;
+	}
+
+	if (packet->roce.op != OP_CNP)
+		rx->entry->peer_is_tcroce = state->run.signed_port;
+	if (train_congested(&state->train))
+		rx_congestion_mark(rx, packet->roce.op);
+	return true;
+}
+
+static long rx_step(__u64 index, void *context)
+{
+	const struct rx *rx = context;
+	enum roce_op op;
+
+	if (!rx_take_held(rx)) {
+		if (!rx_run_continues(rx->state))
+			return 1;
+		if (!rx_take_packet(rx))
+			return 0;
+	}
+
+	op = rx->state->packet.roce.op;
+	if (op == OP_CNP) {
+		rx_count(rx, cnps_received);
+		if (!rx->config->no_congestion && rx_reliable(rx))
+			requester_congested(rx);
+	} else if (!rx_reliable(rx)) {
+		unreliable_packet(rx);
+	} else if (roce_is_request(op)) {
+		responder_packet(rx);
+	} else {
+		requester_packet(rx);
+	}
+	return 0;
+}
+
+static inline void rx_set_timer(const struct rx *rx)
+{
+	__u64 requests = rx->entry->responder.gap.due_ns;
+	__u64 responses = rx->entry->requester.gap.due_ns;
+
+	if (rx->state->run.unfinished)
+		bpf_tcroce_wake(rx->qp, rx_now(rx));
+	else if (rx->state->run.timers_changed || rx->state->wake_key)
+		bpf_tcroce_wake(rx->qp, requests - 1 < responses - 1 ? requests : responses);
+}
+
+static inline void rx_locked_run(struct rx *rx)
+{
+	struct rx_state *state = rx->state;
+
+	__builtin_memset(&state->run, 0, sizeof(state->run));
+	state->note.qpn = rx->entry->qpn;
+	state->run.retry_fault[SIDE_REQUESTS] = !!state->wake_key;
+	state->run.retry_fault[SIDE_RESPONSES] = !!state->wake_key;
+	admit_run(rx);
+
+	bpf_loop(TRAIN_MAX_PACKETS + UNHOLD_BUDGET + 1, rx_step, rx, 0);
+
+	if (rx_reliable(rx) && qp_receives(rx->entry)) {
+		responder_finish(rx);
+		if (qp_sends(rx->entry))
+			requester_finish(rx);
+	}
+	rx_set_timer(rx);
+}
+
+/* A damaged QP number is an ICRC error, so the packet is checked all the same. */
+static inline void rx_no_qp(const struct rx *rx)
+{
+	enum tcroce_drop drop = admit_packet(rx);
+
+	if (!drop)
+		drop = TCROCE_DROP_unknown_qp;
+	count_drop(&rx->stats->drops, drop);
+	admit_next(rx, drop);
+}
+
+/* Whose turn is it? A group's members each get the whole train. */
+static inline __u32 rx_next_key(const struct rx *rx, __u32 index)
+{
+	struct rx_state *state = rx->state;
+	__u32 key;
+
+	if (state->wake_key)
+		return state->wake_key;
+	if (state->multicast) {
+		key = bpf_tcroce_member(rx->skb, &state->local.gid, index);
+		train_rewind(&state->train);
+		state->loaded = train_load(&state->train, rx->skb);
+		return key;
+	}
+	state->note.qpn = state->loaded ? roce_dest_qpn(state->train.header) : 0;
+	return tcroce_qp_key(state->note.dev, state->note.qpn);
+}
+
+static long rx_run(__u64 index, void *context)
+{
+	struct rx rx = *(const struct rx *)context;
+	struct rx_state *state = rx.state;
+	__u32 key = rx_next_key(&rx, index);
+
+	if (state->multicast && !key)
+		return 1;
+
+	rx.qp = bpf_tcroce_qp_lock(rx.skb, key);
+	if (rx.qp) {
+		rx.entry = bpf_map_lookup_elem(&tcroce_qps, &key);
+		if (rx.entry)
+			rx_locked_run(&rx);
+		bpf_tcroce_qp_unlock(rx.qp);
+	}
+	if ((!rx.qp || !rx.entry) && state->train.len && !state->multicast)
+		rx_no_qp(&rx);
+	return !state->multicast && !state->train.len;
+}
+
+static inline int ingress(struct __sk_buff *skb)
+{
+	__u16 ethertype = from_be16(skb->protocol);
+	struct rx rx = { .skb = skb };
+	struct rx_state *state;
+	__u32 zero = 0, device;
+	int signal = 0;
+
+	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
+	if (!state)
+		return TC_ACT_UNSPEC;
+
+	if (ethertype == TCROCE_ETH_P_SIGNAL) {
+		signal = bpf_tcroce_signal(skb);
+		if (signal <= 0)
+			return signal ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
+	} else if (!train_is_roce(&state->train, skb, ethertype)) {
+		return TC_ACT_UNSPEC;
+	}
+
+	device = bpf_tcroce_device(skb);
+	state->note.dev = device & TCROCE_DEVICE_ID;
+	state->wake_key = signal;
+	rx.state = state;
+	rx.config = bpf_map_lookup_elem(&tcroce_config, &state->note.dev);
+	rx.stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
+	if (!device || !rx.config || !rx.stats)
+		return TC_ACT_UNSPEC;
+
+	if (state->wake_key) {
+		state->multicast = false;
+		state->train.len = 0;
+	} else {
+		if (!admit_address(state, skb))
+			return TC_ACT_UNSPEC;
+		state->drop = train_open(&state->train, skb);
+		if (state->drop) {
+			count_drop(&rx.stats->drops, state->drop);
+			goto out;
+		}
+		if (!admit_source(&rx))
+			state->drop = TCROCE_DROP_not_allowed;
+		if (device & TCROCE_DEVICE_DOWN)
+			state->drop = TCROCE_DROP_port_down;
+		state->loaded = train_load(&state->train, skb);
+	}
+	bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
+out:
+	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
+	return state->multicast ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
+}
+
+#endif /* TCROCE_INGRESS_H */

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What the programs may ask of the module. kmod/kfuncs.c has each call's
+ * contract; none trusts its arguments.
+ */
+#ifndef TCROCE_KFUNCS_H
+#define TCROCE_KFUNCS_H
+
+#include "maps.h"
+#include "roce.h"
+
+/* Probes and wake-ups, which a device sends to itself: IEEE 802's local experimental type. */
+#define TCROCE_ETH_P_SIGNAL	0x88b5
+
+/* bpf_tcroce_device() returns the device's id, with this while egress is missing. */
+#define TCROCE_DEVICE_DOWN	0x100
+#define TCROCE_DEVICE_ID	0x0ff
+
+/* What became of a packet that the module was asked to act on. */
+enum tcroce_verdict {
+	VERDICT_DONE,
+	VERDICT_NO_RECEIVE,
+	VERDICT_PAGE_FAULT,	/* nothing is lost by trying again at the next wake-up */
+	VERDICT_IGNORED,	/* no memory, or no longer wanted: as if it had been lost */
+	VERDICT_INVALID,
+	VERDICT_NO_ACCESS,
+	VERDICT_TOO_LONG,
+	VERDICT_LOCAL_ERROR,	/* the receive names memory that it may not write */
+};
+
+/* A QP holds early requests and early responses apart. */
+enum tcroce_side {
+	SIDE_REQUESTS,
+	SIDE_RESPONSES,
+	SIDES
+};
+
+enum tcroce_respond_mode {
+	RESPOND_NEW,
+	RESPOND_RESTART,	/* a duplicate: the peer asks again for all that follows too */
+	RESPOND_PATCH,		/* a duplicate: the peer wants just this */
+};
+
+enum tcroce_resend_mode {
+	RESEND_ALL,		/* go back to the oldest unacknowledged PSN */
+	RESEND_REQUESTS,
+	RESEND_RESPONSES,	/* ask again for the responses among these PSNs */
+};
+
+/* Where a datagram came from, as its completion will tell. */
+struct tcroce_origin {
+	__be32 grh[ROCE_GRH_LEN / 4];	/* an IPv4 header fills the second half */
+	__u8 mac[6];
+	__u16 vlan_tci;
+	__u8 has_vlan;
+	__u8 ipv6;
+	__u8 pad[2];
+};
+
+struct tcroce_packet {
+	struct roce_packet roce;
+	__u32 offset;		/* of the payload in the skb */
+	__u32 held;		/* instead, the payload is that last taken from the hold */
+	struct tcroce_origin origin;	/* UD only */
+	__u32 pad;
+};
+
+enum tcroce_note_flags {
+	NOTE_LOCAL = 1 << 0,		/* for an address of this same device */
+	NOTE_MULTICAST = 1 << 1,
+	NOTE_RESENT = 1 << 2,
+	NOTE_PROBE = 1 << 3,
+};
+
+/* What the module knows of the frame that it is sending. */
+struct tcroce_note {
+	__u32 dev;
+	__u32 qpn;
+	__u32 flags;
+};
+
+TCROCE_MAP_SIZE(tcroce_origin, 52);
+TCROCE_MAP_SIZE(tcroce_packet, 136);
+TCROCE_MAP_AT(tcroce_packet, origin, 80);
+TCROCE_MAP_SIZE(tcroce_note, 12);
+
+#ifdef __bpf__
+#define TCROCE_KFUNC __attribute__((section(".ksyms")))
+/* The programs see nothing of a QP but its lock, which libbpf only needs to be a struct. */
+struct tcroce_lock {
+};
+#else
+#define TCROCE_KFUNC
+struct tcroce_lock;
+#endif
+
+struct __sk_buff;
+
+int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout) TCROCE_KFUNC;
+
+/* Frames. */
+__u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
+int bpf_tcroce_signal(struct __sk_buff *ctx) TCROCE_KFUNC;
+__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group,
+			__u32 index) TCROCE_KFUNC;
+__s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
+		     __u32 len) TCROCE_KFUNC;
+int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note) TCROCE_KFUNC;
+int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc) TCROCE_KFUNC;
+
+/* The QP's lock, which all the rest need. */
+struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;
+void bpf_tcroce_qp_unlock(struct tcroce_lock *qp) TCROCE_KFUNC;
+void bpf_tcroce_wake(struct tcroce_lock *qp, __u64 when_ns) TCROCE_KFUNC;
+
+/* The responder. */
+int bpf_tcroce_receive(struct tcroce_lock *qp, const struct tcroce_packet *packet) TCROCE_KFUNC;
+int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packet, __u32 msn,
+		       __u32 mode) TCROCE_KFUNC;
+int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz,
+		     __u32 in_order) TCROCE_KFUNC;
+void bpf_tcroce_refuse(struct tcroce_lock *qp, __u32 verdict, __u32 psn) TCROCE_KFUNC;
+
+/* The requester. */
+int bpf_tcroce_acked(struct tcroce_lock *qp, __u32 end_psn) TCROCE_KFUNC;
+int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *packet) TCROCE_KFUNC;
+void bpf_tcroce_rejected(struct tcroce_lock *qp, __u32 syndrome) TCROCE_KFUNC;
+void bpf_tcroce_resend(struct tcroce_lock *qp, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
+
+/* Packets that have to wait. */
+int bpf_tcroce_hold(struct tcroce_lock *qp, __u32 side, const struct tcroce_packet *packet,
+		    __u32 slot, __u32 span) TCROCE_KFUNC;
+int bpf_tcroce_unhold(struct tcroce_lock *qp, __u32 side, struct tcroce_packet *packet,
+		      __u32 slot) TCROCE_KFUNC;
+__u32 bpf_tcroce_hole(struct tcroce_lock *qp, __u32 side, __u32 slot, __u32 count) TCROCE_KFUNC;
+void bpf_tcroce_discard(struct tcroce_lock *qp, __u32 side) TCROCE_KFUNC;
+
+#endif /* TCROCE_KFUNCS_H */

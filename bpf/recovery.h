@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What the requester sends again, and when. A tcroce peer gets only what it
+ * lacks; any other gets everything from the oldest unacknowledged PSN.
+ */
+#ifndef TCROCE_RECOVERY_H
+#define TCROCE_RECOVERY_H
+
+#include "congestion.h"
+#include "gap.h"
+#include "reply.h"
+
+/* A peer that sends this many NAKs without a report has stopped holding packets. */
+#define SELECTIVE_NAKS		4
+#define SELECTIVE_PROBES	3
+
+static inline bool recovery_selective(const struct rx *rx)
+{
+	return rx->entry->peer_is_tcroce && !rx->config->no_recovery;
+}
+
+static inline void recovery_close_gap(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	req->gap.due_ns = 0;
+	req->gap.idle_looks = 0;
+	rx->state->run.timers_changed = true;
+	if (req->gap.held && !req->stalled)
+		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
+}
+
+static inline void recovery_lost(const struct rx *rx, __u32 psn, __u32 packets)
+{
+	struct tcroce_congestion *cc = &rx->entry->congestion;
+
+	cc_lost(cc, psn, packets, rx->entry->requester.next_psn, rx_now(rx));
+	rx->entry->requester.probe_us = cc_probe_us(cc, rx_now(rx));
+}
+
+/* Everything is being sent again, so what was known of later PSNs will be told anew. */
+static __noinline void recovery_went_back(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	req->went_back = true;
+	req->executed_psn = req->unacked_psn;
+	req->peer_held = 0;
+	req->timed_ns = 0;
+	recovery_close_gap(rx);
+}
+
+/* A sequence error, told by a NAK or implied by a response. It costs a retry, once. */
+static __noinline void recovery_sequence_error(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (req->went_back)
+		return;
+	recovery_lost(rx, req->unacked_psn, 1);
+	recovery_went_back(rx);
+	bpf_tcroce_rejected(rx->qp, AETH_NAK_SEQUENCE);
+}
+
+/* One pass over a list of holes. */
+struct repair_pass {
+	const struct rx *rx;
+	struct tcroce_repair *repair;
+	enum tcroce_resend_mode mode;
+	__u32 overdue_end;
+};
+
+static inline void pass_begin(struct repair_pass *pass)
+{
+	const struct tcroce_requester *req = &pass->rx->entry->requester;
+
+	pass->overdue_end = repair_begin(pass->repair, req->unacked_psn, req->next_psn,
+					 rx_now(pass->rx));
+}
+
+static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __u32 end)
+{
+	const struct rx *rx = pass->rx;
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	start = repair_hole(pass->repair, pass->overdue_end, start, end);
+	if (start == end)
+		return;
+	/* Karn's rule: the answer could be to either copy. */
+	if (psn_within(req->timed_psn, start, end))
+		req->timed_ns = 0;
+	recovery_lost(rx, start, psn_distance(start, end));
+	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
+}
+
+static inline void pass_end(const struct repair_pass *pass)
+{
+	const struct rx *rx = pass->rx;
+
+	repair_end(pass->repair, rx_now(rx) + cc_answer_us(&rx->entry->congestion) * 1000ull);
+}
+
+static long pass_reported_range(__u64 index, void *context)
+{
+	const struct repair_pass *pass = context;
+	const struct rx_state *state = pass->rx->state;
+	__u32 range, start, end;
+
+	if (index >= REPORT_RANGES)
+		return 1;
+	range = from_be32(state->report.lost[index]);
+	start = psn_add(state->packet.roce.psn, range >> 16);
+	end = psn_add(start, range & 0xffff);
+	if (start == end || psn_before(start, state->cursor) ||
+	    psn_before(pass->rx->entry->requester.next_psn, end))
+		return 1;
+	pass->rx->state->cursor = end;
+	pass_hole(pass, start, end);
+	return 0;
+}
+
+/* Resends the requests that state->report lists. */
+static inline void recovery_repair_requests(const struct rx *rx)
+{
+	struct repair_pass pass = { rx, &rx->entry->requester.requests, RESEND_REQUESTS };
+
+	rx->state->cursor = rx->state->packet.roce.psn;
+	pass_begin(&pass);
+	bpf_loop(REPORT_RANGES, pass_reported_range, &pass, 0);
+	pass_end(&pass);
+}
+
+static long pass_missing_response(__u64 index, void *context)
+{
+	const struct repair_pass *pass = context;
+	const struct rx *rx = pass->rx;
+	__u32 count = rx_next_hole(rx, SIDE_RESPONSES, &rx->entry->requester.gap);
+
+	if (!count)
+		return 1;
+	pass_hole(pass, psn_distance(count, rx->state->cursor), rx->state->cursor);
+	return 0;
+}
+
+static inline void recovery_repair_responses(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct repair_pass pass = { rx, &req->responses, RESEND_RESPONSES };
+
+	gap_asked(&req->gap, req->unacked_psn);
+	rx->state->cursor = req->unacked_psn;
+	pass_begin(&pass);
+	bpf_loop(REPORT_RANGES, pass_missing_response, &pass, 0);
+	pass_end(&pass);
+}
+
+/* The peer has executed requests whose responses have not come. */
+static inline void recovery_tend_gap(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_gap *gap = &req->gap;
+
+	if (req->went_back) {
+		req->executed_psn = req->unacked_psn;
+		return;
+	}
+	if (rx->config->no_recovery) {
+		recovery_sequence_error(rx);
+		return;
+	}
+
+	rx->state->run.timers_changed = true;
+	if (!gap->due_ns || gap->high_psn != req->executed_psn)
+		gap_extend(gap, req->unacked_psn, req->executed_psn, rx_now(rx));
+	if (!gap_look(gap, rx_now(rx)) || !psn_before(req->unacked_psn, gap->ripe_psn))
+		return;
+
+	if (recovery_selective(rx) && !gap_over(gap, req->unacked_psn))
+		recovery_repair_responses(rx);
+	else
+		recovery_sequence_error(rx);
+}
+
+/*
+ * Silence: the tail was lost, or a NAK, or a retransmission. The newest packet
+ * makes a tcroce peer report all that it lacks, and the oldest is likely among it.
+ */
+static inline void recovery_probe(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_congestion *cc = &rx->entry->congestion;
+	__u32 newest = psn_prev(req->next_psn);
+
+	rx_count(rx, probes);
+	/* A quick probe may itself be a false alarm, so only a slow one proves loss. */
+	if (req->probe_us >= CC_PROBE_CLEAN_US) {
+		cc->loss_ns = rx_now(rx);
+		req->probe_us = cc_probe_us(cc, rx_now(rx));
+	}
+	if (req->silent_probes < SELECTIVE_PROBES)
+		req->silent_probes++;
+	if (req->silent_probes == SELECTIVE_PROBES)
+		cc_timed_out(cc, req->next_psn, rx_now(rx));
+
+	if (recovery_selective(rx) && req->silent_probes < SELECTIVE_PROBES && !req->went_back) {
+		req->timed_ns = 0;
+		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
+		if (newest != req->unacked_psn)
+			bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, newest, 1);
+	} else {
+		recovery_went_back(rx);
+		bpf_tcroce_resend(rx->qp, RESEND_ALL, 0, 0);
+	}
+}
+
+/* The module keeps the clocks and counts the retries; what to send is decided here. */
+static inline void recovery_timers(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	bool timed_out = req->timed_out;
+
+	req->timed_out = false;
+	req->probe_due = false;
+	if (req->unacked_psn == req->next_psn)
+		return;
+
+	if (timed_out) {
+		cc_timed_out(&rx->entry->congestion, req->next_psn, rx_now(rx));
+		req->selective = 0;
+		recovery_went_back(rx);
+		bpf_tcroce_resend(rx->qp, RESEND_ALL, 0, 0);
+	} else {
+		recovery_probe(rx);
+	}
+}
+
+#endif /* TCROCE_RECOVERY_H */

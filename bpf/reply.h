@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The packets that the programs make themselves: ACKs, NAKs, gap reports and CNPs. */
+#ifndef TCROCE_REPLY_H
+#define TCROCE_REPLY_H
+
+#include "build.h"
+#include "rx.h"
+
+#define CNP_INTERVAL_NS		50000
+
+/* ACKs, NAKs and reports speak for all earlier PSNs, so they follow pending responses. */
+static __noinline void reply_aeth(const struct rx *rx, __u8 syndrome, __u32 psn)
+{
+	struct rx_reply *reply = &rx->state->reply;
+
+	roce_put_bth(reply->bth, rx->state->run.transport | ROCE_ACK, rx->entry->peer_qpn, psn);
+	reply->aeth = roce_aeth(syndrome, rx->entry->responder.msn);
+	rx->state->run.ack_due = false;
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), true);
+}
+
+static inline void reply_ack(const struct rx *rx)
+{
+	rx_count(rx, acks_sent);
+	reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(rx->entry->responder.epsn));
+}
+
+static inline void reply_nak(const struct rx *rx, __u8 syndrome, __u32 psn)
+{
+	rx_count(rx, naks_sent);
+	rx->entry->responder.nak_sent = syndrome;
+	reply_aeth(rx, syndrome, psn);
+}
+
+static inline void reply_rnr(const struct rx *rx, __u8 timer)
+{
+	rx_count(rx, rnr_naks_sent);
+	rx->entry->responder.nak_sent = AETH_RNR | (timer & AETH_VALUE_MASK);
+	reply_aeth(rx, rx->entry->responder.nak_sent, rx->entry->responder.epsn);
+}
+
+/*
+ * Finds the next hole between the cursor and the ripe mark, and moves the cursor
+ * to its end. Returns its length, or 0 if there is none.
+ */
+static inline __u32 rx_next_hole(const struct rx *rx, enum tcroce_side side,
+				 const struct tcroce_gap *gap)
+{
+	__u32 from = rx->state->cursor;
+	__u32 hole;
+
+	if (!psn_before(from, gap->ripe_psn))
+		return 0;
+	hole = bpf_tcroce_hole(rx->qp, side, from, psn_distance(from, gap->ripe_psn));
+	rx->state->cursor = psn_add(from, (hole >> 16) + (hole & 0xffff));
+	return hole & 0xffff;
+}
+
+static long reply_add_range(__u64 index, void *context)
+{
+	const struct rx *rx = context;
+	const struct tcroce_responder *resp = &rx->entry->responder;
+	__u32 count = rx_next_hole(rx, SIDE_REQUESTS, &resp->gap);
+
+	if (!count || index >= REPORT_RANGES)
+		return 1;
+	rx->state->reply.report.lost[index] =
+		to_be32((psn_distance(resp->epsn, rx->state->cursor) - count) << 16 | count);
+	return 0;
+}
+
+static inline void reply_report(struct rx *rx)
+{
+	const struct tcroce_responder *resp = &rx->entry->responder;
+	struct rx_reply *reply = &rx->state->reply;
+
+	roce_put_bth(reply->bth, ROCE_OPCODE_REPORT, rx->entry->peer_qpn, resp->epsn);
+	__builtin_memset(&reply->report, 0, sizeof(reply->report));
+	reply->report.high_psn = to_be32(resp->gap.high_psn);
+	reply->report.counts = to_be32((__u32)resp->gap.held << 16 |
+				       (__u16)rx->entry->counters.duplicates);
+	rx->state->cursor = resp->epsn;
+	bpf_loop(REPORT_RANGES, reply_add_range, rx, 0);
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->report), true);
+}
+
+/* Tells the peer that a switch marked its packet (annex A17.9.3). */
+static inline void reply_cnp(const struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	struct rx_reply *reply = &rx->state->reply;
+
+	if (rx_now(rx) - resp->cnp_ns < CNP_INTERVAL_NS)
+		return;
+	resp->cnp_ns = rx_now(rx);
+
+	roce_put_bth(reply->bth, ROCE_OPCODE_CNP, rx->entry->peer_qpn, 0);
+	reply->bth[0] &= to_be32(~BTH0_MIGREQ);
+	reply->bth[1] |= to_be32(BTH1_BECN);
+	__builtin_memset(reply->cnp, 0, sizeof(reply->cnp));
+	rx_count(rx, cnps_sent);
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->cnp), false);
+}
+
+#endif /* TCROCE_REPLY_H */

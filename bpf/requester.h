@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The requester of RC and XRC: what ACKs, NAKs and responses mean.
+ *
+ * Any answer says that the peer has executed all earlier requests, and moves
+ * executed_psn. unacked_psn, which completes work, follows it only as far as the
+ * next READ or atomic: that one passes by its own response and by nothing else.
+ */
+#ifndef TCROCE_REQUESTER_H
+#define TCROCE_REQUESTER_H
+
+#include "recovery.h"
+
+static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	cc_acked(&rx->entry->congestion, psn_distance(req->unacked_psn, unacked_psn),
+		 psn_distance(req->unacked_psn, req->next_psn));
+	req->unacked_psn = unacked_psn;
+	req->went_back = false;
+	req->silent_probes = 0;
+	req->timed_out = false;
+	req->probe_due = false;
+}
+
+/* The peer has executed everything before @end_psn. */
+static __noinline void requester_executed(const struct rx *rx, __u32 end_psn)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (psn_before(req->executed_psn, end_psn)) {
+		/* What the peer held is executed first; a report will say if more is left. */
+		req->peer_held -= min32(req->peer_held, psn_distance(req->executed_psn, end_psn));
+		req->executed_psn = end_psn;
+	}
+
+	end_psn = psn_earlier(req->executed_psn, req->response_psn);
+	if (psn_before(req->unacked_psn, end_psn) && !bpf_tcroce_acked(rx->qp, end_psn))
+		requester_progress(rx, end_psn);
+}
+
+/* The packet with @psn has reached the peer. */
+static inline void requester_time(const struct rx *rx, __u32 psn)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_congestion *cc = &rx->entry->congestion;
+
+	if (!req->timed_ns || psn_before(psn, req->timed_psn))
+		return;
+	cc_round(cc, rx_now(rx) - req->timed_ns, rx_now(rx));
+	req->probe_us = cc_probe_us(cc, rx_now(rx));
+	req->timed_ns = 0;
+}
+
+static inline void requester_response(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_packet *packet = &rx->state->packet;
+	__u32 end_psn = psn_add(pkt->psn, 1);
+	enum tcroce_verdict verdict;
+
+	if (pkt->psn != req->unacked_psn)
+		requester_executed(rx, pkt->psn);
+
+	if (pkt->psn != req->unacked_psn) {
+		if (!req->stalled && (rx->config->no_recovery || req->went_back))
+			return;
+		if (bpf_tcroce_hole(rx->qp, SIDE_RESPONSES, pkt->psn, 1) & 0xffff)
+			rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
+		else
+			rx_count(rx, needless_retransmissions);
+		req->executed_psn = psn_later(req->executed_psn, end_psn);
+		return;
+	}
+
+	verdict = bpf_tcroce_answered(rx->qp, packet);
+	req->stalled = false;
+	if (verdict == VERDICT_DONE) {
+		requester_progress(rx, end_psn);
+		requester_executed(rx, end_psn);
+	} else if (verdict == VERDICT_PAGE_FAULT) {
+		rx->state->run.retry_fault[SIDE_RESPONSES] = false;
+		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
+	}
+}
+
+static inline void requester_nak(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	requester_executed(rx, pkt->psn);
+
+	if ((pkt->syndrome & AETH_KIND_MASK) == AETH_RNR) {
+		rx_count(rx, rnr_naks_received);
+		if (pkt->psn == req->unacked_psn) {
+			recovery_went_back(rx);
+			bpf_tcroce_rejected(rx->qp, pkt->syndrome);
+		}
+		return;
+	}
+
+	rx_count(rx, naks_received);
+	if (pkt->syndrome != AETH_NAK_SEQUENCE) {
+		req->fatal_nak = pkt->syndrome;
+		req->fatal_psn = pkt->psn;
+		return;
+	}
+
+	rx_count(rx, seq_naks_received);
+	if (req->selective && recovery_selective(rx))
+		req->selective--;
+	else if (pkt->psn == req->executed_psn)
+		recovery_sequence_error(rx);
+}
+
+static inline void requester_report(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct gap_report *report = &rx->state->report;
+	__u32 high_psn, counts;
+	__u16 duplicates;
+
+	if (!recovery_selective(rx) || pkt->length != sizeof(*report) ||
+	    bpf_skb_load_bytes(rx->skb, rx->state->packet.offset, report, sizeof(*report)))
+		return;
+	high_psn = from_be32(report->high_psn) & PSN_MASK;
+	counts = from_be32(report->counts);
+	if (psn_before(pkt->psn, req->executed_psn) ||
+	    !psn_within(psn_prev(high_psn), pkt->psn, req->next_psn))
+		return;
+
+	requester_time(rx, psn_prev(high_psn));
+	requester_executed(rx, pkt->psn);
+	req->selective = SELECTIVE_NAKS;
+	req->silent_probes = 0;
+	req->peer_held = min32(counts >> 16, psn_distance(pkt->psn, high_psn));
+
+	duplicates = counts - req->peer_duplicates;
+	if (duplicates < 0x8000) {
+		req->peer_duplicates = counts;
+		rx_add(rx, needless_retransmissions, duplicates);
+	}
+	recovery_repair_requests(rx);
+}
+
+/* A packet of ours, or a response to one, met congestion on its way. */
+static inline void requester_congested(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	cc_start(&rx->entry->congestion);
+	cc_notified(&rx->entry->congestion, psn_add(req->executed_psn, req->peer_held),
+		    req->next_psn);
+}
+
+static __noinline void requester_packet(const struct rx *rx)
+{
+	const struct roce_packet *pkt = &rx->state->packet.roce;
+	struct tcroce_requester *req = &rx->entry->requester;
+	__u8 kind = pkt->headers & HDR_AETH ? pkt->syndrome & AETH_KIND_MASK : AETH_ACK;
+
+	if (!psn_within(pkt->psn, req->unacked_psn, req->next_psn)) {
+		/* A duplicate ACK is ordinary; a response that came twice was asked for in vain. */
+		if (pkt->op == OP_ACK && kind == AETH_ACK && psn_before(pkt->psn, req->next_psn)) {
+			rx_count(rx, acks_received);
+			return;
+		}
+		if (pkt->op <= OP_ATOMIC_ACK && psn_before(pkt->psn, req->unacked_psn)) {
+			rx_count(rx, needless_retransmissions);
+			gap_duplicate(&req->gap, pkt->psn);
+		}
+		rx_drop(rx, TCROCE_DROP_stale_response);
+		return;
+	}
+
+	cc_start(&rx->entry->congestion);
+	if (pkt->op == OP_REPORT) {
+		requester_report(rx, pkt);
+	} else if (kind == AETH_ACK) {
+		requester_time(rx, pkt->psn);
+		if (pkt->op == OP_ACK) {
+			rx_count(rx, acks_received);
+			requester_executed(rx, psn_add(pkt->psn, 1));
+		} else {
+			requester_response(rx, pkt);
+		}
+	} else if (pkt->op == OP_ACK && (kind == AETH_RNR || kind == AETH_NAK)) {
+		requester_nak(rx, pkt);
+	} else {
+		rx_drop(rx, TCROCE_DROP_bad_header);
+	}
+}
+
+/* The end of a run. */
+static __noinline void requester_finish(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	/* A fatal NAK waits for the responses before it, which may only be late. */
+	if (req->fatal_nak && req->fatal_psn == req->unacked_psn) {
+		bpf_tcroce_rejected(rx->qp, req->fatal_nak);
+		req->fatal_nak = 0;
+		return;
+	}
+
+	if (req->timed_out || req->probe_due) {
+		cc_start(&rx->entry->congestion);
+		recovery_timers(rx);
+	}
+
+	if (req->stalled || rx->state->run.unfinished) {
+		if (req->gap.due_ns)
+			rx->state->run.timers_changed = true;
+		req->gap.due_ns = 0;
+	} else if (req->executed_psn != req->unacked_psn) {
+		recovery_tend_gap(rx);
+	} else if (req->gap.due_ns || req->gap.held) {
+		recovery_close_gap(rx);
+	}
+}
+
+#endif /* TCROCE_REQUESTER_H */

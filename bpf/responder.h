@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The responder of RC and XRC: executes each request once, in PSN order, and
+ * says so. A request that comes early waits in the module's hold until the gap
+ * before it has filled; so does everything behind a page fault.
+ */
+#ifndef TCROCE_RESPONDER_H
+#define TCROCE_RESPONDER_H
+
+#include "gap.h"
+#include "order.h"
+#include "reply.h"
+
+/* A page fault is waited out in silence for this long, and then with RNR NAKs. */
+#define STALL_SILENCE_NS	100000000
+#define STALL_RNR_TIMER		26	/* 81.92 ms */
+
+static inline bool responder_refusing(const struct tcroce_responder *resp)
+{
+	return (resp->nak_sent & AETH_KIND_MASK) == AETH_RNR && !resp->stalled_ns;
+}
+
+static inline void responder_close_gap(const struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	resp->gap.due_ns = 0;
+	resp->gap.idle_looks = 0;
+	rx->state->run.timers_changed = true;
+	if (resp->gap.held && !resp->stalled_ns)
+		bpf_tcroce_discard(rx->qp, SIDE_REQUESTS);
+}
+
+/* An error that ends the connection: NAK it, and have the module report it. */
+static __noinline void responder_fail(const struct rx *rx, enum tcroce_verdict verdict, __u32 psn)
+{
+	__u8 syndrome = AETH_NAK_INVALID;
+
+	if (verdict == VERDICT_NO_ACCESS) {
+		syndrome = AETH_NAK_ACCESS;
+		rx_count(rx, access_errors);
+	} else if (verdict == VERDICT_LOCAL_ERROR) {
+		syndrome = AETH_NAK_OPERATION;
+	} else {
+		rx_count(rx, invalid_requests);
+	}
+	reply_nak(rx, syndrome, psn);
+	bpf_tcroce_refuse(rx->qp, verdict, psn);
+}
+
+static inline bool responder_permits(const struct rx *rx, const struct roce_packet *pkt)
+{
+	return request_length_ok(pkt, rx->entry->mtu) &&
+	       !(request_access(pkt) & ~rx->entry->access);
+}
+
+static inline void responder_advance(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	resp->epsn = psn_add(resp->epsn, request_span(pkt, rx->entry->mtu));
+	resp->open_op = request_leaves_open(pkt);
+	if (pkt->position & POS_LAST)
+		resp->msn = psn_add(resp->msn, 1);
+	resp->nak_sent = 0;
+	resp->stalled_ns = 0;
+	resp->progressed = true;
+
+	/* A response acknowledges all before it. */
+	if (roce_needs_response(pkt->op))
+		rx->state->run.ack_due = false;
+	else if (pkt->ack_req)
+		rx->state->run.ack_due = true;
+}
+
+static inline void responder_stall(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	rx->state->run.retry_fault[SIDE_REQUESTS] = false;
+	if (!rx_hold(rx, SIDE_REQUESTS, pkt->psn, 1)) {
+		resp->stalled_ns = 0;
+		reply_rnr(rx, rx->entry->min_rnr_timer);
+		responder_close_gap(rx);
+	} else if (!resp->stalled_ns) {
+		resp->stalled_ns = rx_now(rx);
+	}
+}
+
+static inline void responder_expected(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	struct tcroce_packet *packet = &rx->state->packet;
+	enum tcroce_verdict verdict;
+
+	if (resp->stalled_ns && !packet->held) {
+		/* The peer is losing patience. Try again too, in case a wake-up was lost. */
+		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
+		if (rx_now(rx) - resp->stalled_ns > STALL_SILENCE_NS)
+			reply_rnr(rx, STALL_RNR_TIMER);
+		return;
+	}
+
+	if (!request_in_order(pkt, resp->open_op) || !responder_permits(rx, pkt))
+		verdict = VERDICT_INVALID;
+	else if (roce_needs_response(pkt->op))
+		verdict = bpf_tcroce_respond(rx->qp, packet, psn_add(resp->msn, 1), RESPOND_NEW);
+	else
+		verdict = bpf_tcroce_receive(rx->qp, packet);
+
+	if (verdict == VERDICT_DONE) {
+		responder_advance(rx, pkt);
+		return;
+	}
+	if (verdict == VERDICT_PAGE_FAULT) {
+		responder_stall(rx, pkt);
+		return;
+	}
+
+	resp->stalled_ns = 0;
+	if (verdict == VERDICT_NO_RECEIVE) {
+		reply_rnr(rx, rx->entry->min_rnr_timer);
+		responder_close_gap(rx);
+	} else if (verdict != VERDICT_IGNORED) {
+		responder_fail(rx, verdict, pkt->psn);
+	}
+}
+
+/* The peer missed our answer. READs are read again; the rest are not executed twice. */
+static inline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	enum tcroce_respond_mode mode = RESPOND_RESTART;
+
+	rx_count(rx, duplicates);
+	gap_duplicate(&resp->gap, pkt->psn);
+	if (!roce_needs_response(pkt->op)) {
+		rx->state->run.ack_due = true;
+		return;
+	}
+
+	/* Duplicates that cannot be genuine get no answer, and do no harm. */
+	if (!responder_permits(rx, pkt) ||
+	    request_span(pkt, rx->entry->mtu) > psn_distance(pkt->psn, resp->epsn))
+		return;
+	if (rx->entry->peer_is_tcroce && !rx->config->no_recovery)
+		mode = RESPOND_PATCH;
+	bpf_tcroce_respond(rx->qp, &rx->state->packet, resp->msn, mode);
+}
+
+static inline void responder_early(const struct rx *rx, const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	__u32 ahead = psn_distance(resp->epsn, pkt->psn);
+	__u32 span = request_span(pkt, rx->entry->mtu);
+
+	if (!resp->stalled_ns)
+		rx_count(rx, out_of_sequence);
+	if (responder_refusing(resp))
+		return;
+
+	if (ahead + span > TCROCE_MAX_WINDOW || (rx->config->no_recovery && !resp->stalled_ns)) {
+		/* One NAK for a gap, however many packets follow it. */
+		if (!resp->nak_sent && !resp->stalled_ns)
+			reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
+		return;
+	}
+
+	if (bpf_tcroce_hole(rx->qp, SIDE_REQUESTS, pkt->psn, 1) & 0xffff)
+		rx_hold(rx, SIDE_REQUESTS, pkt->psn, span);
+	else
+		rx_count(rx, duplicates);
+	gap_extend(&resp->gap, resp->epsn, psn_add(pkt->psn, span), rx_now(rx));
+	rx->state->run.timers_changed = true;
+	if (pkt->ack_req || roce_needs_response(pkt->op))
+		rx->state->run.report_due = true;
+}
+
+static __noinline void responder_packet(const struct rx *rx)
+{
+	const struct roce_packet *pkt = &rx->state->packet.roce;
+	enum psn_verdict verdict = psn_classify(pkt->psn, rx->entry->responder.epsn);
+
+	if (verdict == PSN_EXPECTED) {
+		responder_expected(rx, pkt);
+		return;
+	}
+
+	rx->entry->responder.early_psn = pkt->psn;
+	if (verdict == PSN_DUPLICATE)
+		responder_duplicate(rx, pkt);
+	else
+		responder_early(rx, pkt);
+}
+
+/* Tells the peer what has ripened into a loss. */
+static inline void responder_tend_gap(struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	bool report = rx->state->run.report_due || rx->state->run.ack_due;
+	struct tcroce_gap *gap = &resp->gap;
+
+	rx->state->cursor = psn_later(resp->epsn, gap->ripe_psn);
+	if (gap_look(gap, rx_now(rx))) {
+		rx->state->run.timers_changed = true;
+		report |= gap->idle_looks > 1 || rx_next_hole(rx, SIDE_REQUESTS, gap);
+	}
+	if (resp->stalled_ns || rx->state->run.unfinished)
+		return;
+
+	if (report && rx->entry->peer_is_tcroce && !rx->config->no_recovery)
+		reply_report(rx);
+	if (!resp->nak_sent && psn_before(resp->epsn, gap->ripe_psn)) {
+		gap_asked(gap, resp->epsn);
+		reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
+	}
+}
+
+/* The end of a run. */
+static __noinline void responder_finish(struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (resp->aborted) {
+		resp->aborted = false;
+		responder_fail(rx, VERDICT_NO_ACCESS, resp->abort_psn);
+		return;
+	}
+
+	if (resp->gap.due_ns) {
+		if (gap_over(&resp->gap, resp->epsn))
+			responder_close_gap(rx);
+		else
+			responder_tend_gap(rx);
+	}
+	if (rx->state->run.ack_due)
+		reply_ack(rx);
+}
+
+#endif /* TCROCE_RESPONDER_H */

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The state of one call of the ingress program.
+ *
+ * A "run" is the stretch of a train that is for one QP. It is handled under one
+ * hold of that QP's lock, and answered by one ACK.
+ */
+#ifndef TCROCE_RX_H
+#define TCROCE_RX_H
+
+#include "report.h"
+#include "shared.h"
+#include "train.h"
+
+struct rx_reply {
+	__be32 bth[ROCE_BTH_LEN / 4];
+	union {
+		__be32 aeth;
+		__be32 cnp[ROCE_CNP_PAYLOAD / 4];
+		struct gap_report report;
+	};
+};
+
+/* Too large for the stack; and what lies in a map, the verifier need not follow. */
+struct rx_state {
+	struct tcroce_packet packet;
+	struct train train;
+	struct tcroce_gid_key local;
+	struct tcroce_allow_key source;
+	struct tcroce_note note;
+	struct rx_reply reply;
+	struct gap_report report;	/* as received */
+	__u32 wake_key;		/* the QP that this frame wakes, or 0 */
+	__u32 drop;		/* why every packet of the train is dropped, or 0 */
+	__u32 cursor;		/* how far a search for holes has come */
+	__u8 multicast;
+	__u8 loaded;		/* train.header is that of the current packet */
+	__u8 pad[2];
+
+	/* Cleared for each run. */
+	struct {
+		__u64 now_ns;	/* see rx_now() */
+		__u32 unheld;	/* packets taken from the hold */
+		__u8 transport;
+		__u8 from_peer;
+		__u8 signed_port;
+		__u8 ack_due;
+		__u8 report_due;
+		__u8 retry_fault[SIDES];
+		__u8 timers_changed;
+		__u8 unfinished;	/* held packets are ready, but the budget is spent */
+	} run;
+};
+
+TCROCE_MAP(tcroce_rx_state, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct rx_state, 1, 0);
+
+struct rx {
+	struct __sk_buff *skb;
+	struct rx_state *state;
+	const struct tcroce_config_entry *config;
+	struct tcroce_stats_entry *stats;
+	struct tcroce_lock *qp;
+	struct tcroce_qp_entry *entry;
+};
+
+#define rx_add(rx, name, n)				\
+	do {						\
+		const struct rx *rx_ = (rx);		\
+		__u32 n_ = (n);				\
+							\
+		rx_->entry->counters.name += n_;	\
+		rx_->stats->counters.name += n_;	\
+	} while (0)
+
+#define rx_count(rx, name) rx_add(rx, name, 1)
+
+static inline void count_drop(struct tcroce_drops *drops, __u64 reason)
+{
+	if (--reason < TCROCE_DROP_END - 1)
+		((__u64 *)drops)[reason]++;
+}
+
+static inline void rx_drop(const struct rx *rx, enum tcroce_drop reason)
+{
+	count_drop(&rx->entry->drops, reason);
+	count_drop(&rx->stats->drops, reason);
+}
+
+/* The clock is read once a run at most. */
+static inline __u64 rx_now(const struct rx *rx)
+{
+	if (!rx->state->run.now_ns)
+		rx->state->run.now_ns = bpf_ktime_get_ns();
+	return rx->state->run.now_ns;
+}
+
+static inline bool qp_receives(const struct tcroce_qp_entry *entry)
+{
+	return entry->state >= QPS_RTR && entry->state <= QPS_SQE;
+}
+
+static inline bool qp_sends(const struct tcroce_qp_entry *entry)
+{
+	return entry->state == QPS_RTS || entry->state == QPS_SQD;
+}
+
+static inline bool rx_reliable(const struct rx *rx)
+{
+	return rx->state->run.transport == ROCE_RC || rx->state->run.transport == ROCE_XRC;
+}
+
+/* Keeps the current packet for later, under @slot and the @span - 1 after it. */
+static inline bool rx_hold(const struct rx *rx, enum tcroce_side side, __u32 slot, __u32 span)
+{
+	if (!bpf_tcroce_hold(rx->qp, side, &rx->state->packet, slot, span))
+		return true;
+	rx_drop(rx, TCROCE_DROP_hold_full);
+	return false;
+}
+
+#endif /* TCROCE_RX_H */

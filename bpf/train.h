@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Walking a frame's packets. A train is one UDP GSO skb whose segments are whole
+ * RoCE packets behind a single IP and UDP header; a plain frame is a train of one.
+ */
+#ifndef TCROCE_TRAIN_H
+#define TCROCE_TRAIN_H
+
+#include "env.h"
+#include "icrc.h"
+#include "kfuncs.h"
+
+#define TRAIN_ETH_LEN		14
+#define TRAIN_ETH_P_IPV4	0x0800
+#define TRAIN_ETH_P_IPV6	0x86dd
+#define TRAIN_PROTO_UDP		17
+#define TRAIN_MIN_PACKET	(ROCE_BTH_LEN + ROCE_ICRC_LEN)
+#define TRAIN_MAX_PACKETS	(0x10000 / TRAIN_MIN_PACKET)
+#define IPV4_MORE_FRAGMENTS	0x2000
+#define IPV4_FRAGMENT_OFFSET	0x1fff
+#define IP_ECN_CE		3
+#define VLAN_ID_MASK		0x0fff
+
+struct train {
+	__be32 ip[IPV6_WORDS + UDP_WORDS];
+	struct icrc_prefix prefix;
+	__be32 header[ROCE_MAX_HEADER_WORDS];	/* of the current packet */
+	__u32 start;		/* skb offsets: the first packet, */
+	__u32 offset;		/* the current one, */
+	__u32 end;		/* and the end of the last */
+	__u32 stride;
+	__u32 len;		/* of the current packet */
+	__u16 ip_id;		/* that it has, or will have, as a frame of its own */
+	__u8 ipv6;
+	__u8 pad;
+};
+
+static inline __u32 train_udp(const struct train *train, int word)
+{
+	return from_be32(train->ipv6 ? train->ip[IPV6_WORDS + word] : train->ip[IPV4_WORDS + word]);
+}
+
+static inline __u16 train_first_id(const struct train *train)
+{
+	return from_be32(train->ip[1]) >> 16;
+}
+
+static inline bool train_congested(const struct train *train)
+{
+	return (from_be32(train->ip[0]) >> (train->ipv6 ? 20 : 16) & 3) == IP_ECN_CE;
+}
+
+/* Reads the IP and UDP headers. Is this UDP for RoCE's port? */
+static inline bool train_is_roce(struct train *train, struct __sk_buff *skb, __u16 ethertype)
+{
+	__be32 *ip = train->ip;
+	__u32 ip_len;
+
+	train->ipv6 = ethertype == TRAIN_ETH_P_IPV6;
+	if (ethertype == TRAIN_ETH_P_IPV6) {
+		ip_len = IPV6_WORDS * 4;
+		if (bpf_skb_load_bytes(skb, TRAIN_ETH_LEN, ip, (IPV6_WORDS + UDP_WORDS) * 4) ||
+		    (from_be32(ip[1]) >> 8 & 0xff) != TRAIN_PROTO_UDP)
+			return false;
+	} else if (ethertype == TRAIN_ETH_P_IPV4) {
+		if (bpf_skb_load_bytes(skb, TRAIN_ETH_LEN, ip, (IPV4_WORDS + UDP_WORDS) * 4) ||
+		    (from_be32(ip[2]) >> 16 & 0xff) != TRAIN_PROTO_UDP ||
+		    from_be32(ip[1]) & IPV4_FRAGMENT_OFFSET)
+			return false;
+		ip_len = (from_be32(ip[0]) >> 24 & 0xf) * 4;
+		if (ip_len != IPV4_WORDS * 4 &&
+		    bpf_skb_load_bytes(skb, TRAIN_ETH_LEN + ip_len, ip + IPV4_WORDS, UDP_WORDS * 4))
+			return false;
+	} else {
+		return false;
+	}
+
+	train->start = TRAIN_ETH_LEN + ip_len + UDP_WORDS * 4;
+	return (train_udp(train, 0) & 0xffff) == ROCE_UDP_PORT;
+}
+
+/* The one's-complement sum of an IPv4 header: 0xffff if its checksum is right. */
+static inline __u16 ipv4_sum(const __be32 *ip)
+{
+	__u64 sum = 0;
+
+	for (int i = 0; i < IPV4_WORDS; i++)
+		sum += from_be32(ip[i]);
+	sum = (sum >> 32) + (sum >> 16 & 0xffff) + (sum & 0xffff);
+	sum = (sum >> 16) + (sum & 0xffff);
+	return (sum >> 16) + sum;
+}
+
+static inline void train_seek(struct train *train, __u32 offset)
+{
+	train->offset = offset;
+	train->len = offset < train->end ? min32(train->stride, train->end - offset) : 0;
+}
+
+static inline void train_rewind(struct train *train)
+{
+	train->ip_id = train_first_id(train);
+	train_seek(train, train->start);
+}
+
+/* Moves on by a packet; train->len is 0 after the last. */
+static inline void train_next(struct train *train)
+{
+	train->ip_id++;
+	train_seek(train, train->offset + train->stride);
+}
+
+/* Checks the IP and UDP headers against the frame, and stands on the first packet. */
+static inline enum tcroce_drop train_open(struct train *train, struct __sk_buff *skb)
+{
+	__u32 first = from_be32(train->ip[0]);
+	__u32 udp_len = train_udp(train, 1) >> 16;
+	__u32 ip_payload, len;
+
+	if (train->ipv6) {
+		if (first >> 28 != 6)
+			return TCROCE_DROP_bad_header;
+		ip_payload = from_be32(train->ip[1]) >> 16;
+	} else {
+		if (first >> 24 != 0x45 || from_be32(train->ip[1]) & IPV4_MORE_FRAGMENTS ||
+		    ipv4_sum(train->ip) != 0xffff)
+			return TCROCE_DROP_bad_header;
+		ip_payload = (first & 0xffff) - IPV4_WORDS * 4;
+	}
+	if (udp_len != ip_payload || udp_len < UDP_WORDS * 4 + TRAIN_MIN_PACKET)
+		return TCROCE_DROP_bad_length;
+
+	/* The frame may be longer than the datagram: Ethernet pads short ones. */
+	len = udp_len - UDP_WORDS * 4;
+	train->end = train->start + len;
+	train->stride = skb->gso_size ? skb->gso_size : len;
+	if (train->end > skb->len || train->stride < TRAIN_MIN_PACKET)
+		return TCROCE_DROP_bad_length;
+
+	icrc_start(&train->prefix, train->ip, train->ipv6);
+	train_rewind(train);
+	return TCROCE_KEEP;
+}
+
+/* Fetches the current packet's first words into train->header. */
+static inline bool train_load(struct train *train, struct __sk_buff *skb)
+{
+	__u64 len = train->len;
+
+	if (len > sizeof(train->header))
+		len = sizeof(train->header);
+	/* Or the compiler passes a copy whose bounds the verifier has not seen. */
+	asm volatile("" : "+r"(len));
+	if (len < TRAIN_MIN_PACKET || len > sizeof(train->header))
+		return false;
+	return !bpf_skb_load_bytes(skb, train->offset, train->header, len);
+}
+
+/* The CRC register after @len bytes of the current packet, or a negative errno. */
+static inline __s64 train_crc(struct train *train, struct __sk_buff *skb, __u16 ip_id, __u32 len)
+{
+	__u32 offset = train->offset + ROCE_BTH_LEN;
+	__be32 *prefix = train->prefix.word;
+
+	icrc_packet(&train->prefix, train->ipv6, ip_id, train->header, train->len);
+	len -= ROCE_BTH_LEN;
+	if (train->ipv6)
+		return bpf_tcroce_crc(skb, prefix, sizeof(train->prefix), offset, len);
+	return bpf_tcroce_crc(skb, prefix + ICRC_IPV4_START,
+			      sizeof(train->prefix) - ICRC_IPV4_START * 4, offset, len);
+}
+
+/*
+ * Run on over its own ICRC, the register ends at a constant. GRO merges packets
+ * whose IPv4 IDs all rise or are all equal, and does not say which.
+ */
+static inline bool train_icrc_ok(struct train *train, struct __sk_buff *skb)
+{
+	if (train_crc(train, skb, train->ip_id, train->len) == ICRC_RESIDUE)
+		return true;
+	return !train->ipv6 && train->offset != train->start &&
+	       train_crc(train, skb, train_first_id(train), train->len) == ICRC_RESIDUE;
+}
+
+static inline void ipv4_gid(struct tcroce_gid *gid, __be32 address)
+{
+	gid->word[0] = 0;
+	gid->word[1] = 0;
+	gid->word[2] = to_be32(0xffff);
+	gid->word[3] = address;
+}
+
+static inline void train_source(const struct train *train, struct tcroce_gid *gid)
+{
+	if (train->ipv6)
+		__builtin_memcpy(gid, train->ip + 2, sizeof(*gid));
+	else
+		ipv4_gid(gid, train->ip[3]);
+}
+
+static inline void train_destination(const struct train *train, struct tcroce_gid *gid)
+{
+	if (train->ipv6)
+		__builtin_memcpy(gid, train->ip + 6, sizeof(*gid));
+	else
+		ipv4_gid(gid, train->ip[4]);
+}
+
+static inline bool train_is_multicast(const struct train *train)
+{
+	return train->ipv6 ? from_be32(train->ip[6]) >> 24 == 0xff :
+			     from_be32(train->ip[4]) >> 28 == 0xe;
+}
+
+#endif /* TCROCE_TRAIN_H */

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The responder of UC and UD. Nothing is answered: a message that cannot be
+ * delivered whole is dropped and counted, and its receive stays posted.
+ */
+#ifndef TCROCE_UNRELIABLE_H
+#define TCROCE_UNRELIABLE_H
+
+#include "order.h"
+#include "rx.h"
+
+/* The current packet's IP header, as it would have been in a frame of its own. */
+static inline void unreliable_origin(const struct rx *rx, struct tcroce_origin *origin)
+{
+	const struct train *train = &rx->state->train;
+	__u32 udp_len = train->len + UDP_WORDS * 4;
+	__be32 *ipv4 = origin->grh + IPV6_WORDS - IPV4_WORDS;
+
+	origin->ipv6 = train->ipv6;
+	origin->has_vlan = rx->skb->vlan_present && rx->skb->vlan_tci & VLAN_ID_MASK;
+	origin->vlan_tci = rx->skb->vlan_tci;
+	bpf_skb_load_bytes(rx->skb, sizeof(origin->mac), origin->mac, sizeof(origin->mac));
+
+	if (train->ipv6) {
+		__builtin_memcpy(origin->grh, train->ip, IPV6_WORDS * 4);
+		icrc_set_high(&origin->grh[1], udp_len);
+		return;
+	}
+	__builtin_memset(origin->grh, 0, (IPV6_WORDS - IPV4_WORDS) * 4);
+	__builtin_memcpy(ipv4, train->ip, IPV4_WORDS * 4);
+	ipv4[0] = (ipv4[0] & to_be32(0xffff0000)) | to_be32(udp_len + IPV4_WORDS * 4);
+	ipv4[2] &= to_be32(0xffff0000);
+	ipv4[2] |= to_be32((__u16)~ipv4_sum(ipv4));
+}
+
+/* Behind a page fault, packets queue in the hold in their order of arrival. */
+static inline __u32 unreliable_head(const struct tcroce_responder *resp)
+{
+	return psn_distance(resp->gap.held, resp->tail_psn);
+}
+
+static inline void unreliable_queue(const struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (rx->state->packet.held)
+		rx_hold(rx, SIDE_REQUESTS, psn_prev(unreliable_head(resp)), 1);
+	else if (rx_hold(rx, SIDE_REQUESTS, resp->tail_psn, 1))
+		resp->tail_psn = psn_add(resp->tail_psn, 1);
+}
+
+/* UC takes a message's first packet at any PSN, and the rest only in sequence. */
+static inline enum tcroce_verdict unreliable_check(const struct rx *rx,
+						   const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (rx->state->run.transport == ROCE_UD)
+		return pkt->length <= ROCE_MAX_MTU ? VERDICT_DONE : VERDICT_TOO_LONG;
+
+	if (!(pkt->position & POS_FIRST) &&
+	    (pkt->psn != resp->epsn || !request_in_order(pkt, resp->open_op)))
+		return VERDICT_INVALID;
+	if (!request_length_ok(pkt, rx->entry->mtu))
+		return VERDICT_INVALID;
+	return request_access(pkt) & ~rx->entry->access ? VERDICT_NO_ACCESS : VERDICT_DONE;
+}
+
+static __noinline void unreliable_packet(const struct rx *rx)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+	struct tcroce_packet *packet = &rx->state->packet;
+	const struct roce_packet *pkt = &packet->roce;
+	enum tcroce_verdict verdict;
+
+	if (resp->gap.held && !packet->held) {
+		/* Try the head again too, in case its wake-up was lost. */
+		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
+		unreliable_queue(rx);
+		return;
+	}
+
+	verdict = unreliable_check(rx, pkt);
+	if (verdict == VERDICT_DONE)
+		verdict = bpf_tcroce_receive(rx->qp, packet);
+	if (verdict == VERDICT_PAGE_FAULT) {
+		rx->state->run.retry_fault[SIDE_REQUESTS] = false;
+		resp->stalled_ns = rx_now(rx);
+		unreliable_queue(rx);
+		return;
+	}
+
+	resp->stalled_ns = 0;
+	resp->epsn = psn_add(pkt->psn, 1);
+	resp->open_op = verdict == VERDICT_DONE ? request_leaves_open(pkt) : OP_NONE;
+
+	if (verdict == VERDICT_DONE)
+		resp->progressed = true;
+	else if (verdict == VERDICT_LOCAL_ERROR)
+		bpf_tcroce_refuse(rx->qp, verdict, pkt->psn);
+	else if (verdict == VERDICT_NO_RECEIVE)
+		rx_drop(rx, TCROCE_DROP_no_receive);
+	else if (verdict == VERDICT_TOO_LONG)
+		rx_drop(rx, TCROCE_DROP_too_long);
+	else if (verdict == VERDICT_NO_ACCESS)
+		rx_drop(rx, TCROCE_DROP_no_access);
+	else
+		rx_drop(rx, TCROCE_DROP_broken_message);
+}
+
+#endif /* TCROCE_UNRELIABLE_H */
