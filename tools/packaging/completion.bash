@@ -30,7 +30,10 @@ _tcroce() {
 	esac
 
 	case $COMP_CWORD:$command:$last in
-	1:*) words='add allow del doctor fault help metrics reload set stats status top trace unload' ;;
+	1:*)
+		words='add allow del doctor fault help metrics reload set stats status top trace'
+		words+=' unload'
+		;;
 	*:--type) words='tcroce rxe' ;;
 	*:--direction) words='rx tx' ;;
 	*:--name | *:--qp | *:--opcode | *:--probability | *:--seed | *:--nth) ;;

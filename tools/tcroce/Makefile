@@ -4,14 +4,20 @@
 O ?= $(abspath ../../build/tcroce)
 PREFIX ?= /usr
 CFLAGS ?= -O2 -g
+CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote ../../bpf \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wmissing-prototypes
 SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+LIBDIR := $(DESTDIR)$(PREFIX)/lib/tcroce
 
-all: $(O)/tcroce
+all: $(O)/tcroce $(O)/states.bpf.o
+
+$(O)/states.bpf.o: states.bpf.c Makefile | $(O)
+	$(CLANG) --target=bpf -O2 -g -Wall -Werror -iquote ../../bpf \
+		-idirafter /usr/include/$(shell gcc -print-multiarch) -MMD -MP -c -o $@ $<
 
 $(O)/tcroce: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lbpf -lmnl $(LDLIBS)
@@ -24,9 +30,11 @@ $(O):
 
 install: all
 	install -D -m 755 $(O)/tcroce $(DESTDIR)$(PREFIX)/sbin/tcroce
+	install -D -m 644 $(O)/states.bpf.o $(LIBDIR)/states.bpf.o
 
 uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/sbin/tcroce
+	rm -f $(DESTDIR)$(PREFIX)/sbin/tcroce $(LIBDIR)/states.bpf.o
+	[ ! -d $(LIBDIR) ] || rmdir --ignore-fail-on-non-empty $(LIBDIR)
 
 .PHONY: all install uninstall
 

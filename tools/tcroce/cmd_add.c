@@ -52,8 +52,8 @@ static int link_taken(const struct link *link)
 }
 
 /* Takes the lowest free number if @wanted is NULL. The core says ENFILE for a name in use. */
-static int create(const struct link *link, const char *type, const char *wanted,
-		  char name[RDMA_NAME_SIZE])
+static int add_device(const struct link *link, const char *type, const char *wanted,
+		      char name[RDMA_NAME_SIZE])
 {
 	unsigned int number = 0;
 	int err;
@@ -148,7 +148,7 @@ int cmd_add(const struct args *args)
 	err = filters_attach(&link);
 	if (err)
 		return err;
-	err = create(&link, types[type], wanted, name);
+	err = add_device(&link, types[type], wanted, name);
 	if (!err)
 		return devices_get(name, &devices) ?: announce(devices.all, "added");
 

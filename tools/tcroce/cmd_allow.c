@@ -94,8 +94,8 @@ static int install(struct tcroce_config_entry *config, void *arg)
 		key->set = config->allow_set;
 		if (bpf_map_update_elem(map_fd(TCROCE_MAP_ALLOW), key, &unused, BPF_ANY))
 			return fail(errno, "cannot store the prefixes: %m. The old list stays.\n"
-				    "All lists, the old one included, share %d entries; "
-				    "use fewer, shorter prefixes.", TCROCE_MAX_PREFIXES);
+				    "All lists, the old one included, share %d entries; use fewer, shorter prefixes.",
+				    TCROCE_MAX_PREFIXES);
 	}
 	return 0;
 }

@@ -44,8 +44,8 @@ static bool low_memlock(const struct visit *visit, struct finding *finding)
 		return false;
 	cause(finding, "\"ulimit -l\" is low at %llu KiB; registrations refused so far: %llu",
 	      (__u64)limit.rlim_cur / 1024, refused);
-	return remedy(finding, "Put \"* - memlock unlimited\" in /etc/security/limits.conf and log "
-		      "in again; for a service, set LimitMEMLOCK=infinity.");
+	return remedy(finding,
+		      "Put \"* - memlock unlimited\" in /etc/security/limits.conf and log in again; for a service, set LimitMEMLOCK=infinity.");
 }
 
 /* Errors count while they rise, or are more than a thousandth of the traffic. */
@@ -58,8 +58,8 @@ static bool icrc_errors(const struct tcroce_stats_entry *now,
 		return false;
 	cause(finding, "ICRC errors in %llu of %llu packets received", errors,
 	      errors + now->counters.rx_packets);
-	return remedy(finding, "Something changes packets on the way. Remove any NAT, check the "
-		      "cable, and on the sender run: tcroce set DEV segmentation kernel");
+	return remedy(finding,
+		      "Something changes packets on the way. Remove any NAT, check the cable, and on the sender run: tcroce set DEV segmentation kernel");
 }
 
 static void check_drops(struct visit *visit, const struct device *dev,

@@ -26,8 +26,9 @@ static int parse_probability(const char *arg, __u32 *ppm)
 	else if (*end)
 		share = 0;
 	if (!(share * TCROCE_PPM >= 0.5 && share <= 1))
-		return fail(EUSAGE, "the probability must be from 0.000001 to 1, "
-			    "or a percentage, not %s.", quoted(arg));
+		return fail(EUSAGE,
+			    "the probability must be from 0.000001 to 1, or a percentage, not %s.",
+			    quoted(arg));
 	*ppm = share * TCROCE_PPM + 0.5;
 	return 0;
 }

@@ -178,7 +178,9 @@ static void json_device(const struct snapshot *snapshot, const struct device *de
 /* With --qp, only the device that has the QP, or had it, is of interest. */
 static bool wanted(const struct snapshot *snapshot, const struct device *dev, __u32 qpn)
 {
-	if (!qpn || snapshot_qp(snapshot, &(struct tcroce_qp_entry) { .qpn = qpn, .dev = dev->id }))
+	const struct tcroce_qp_entry like = { .qpn = qpn, .dev = dev->id };
+
+	if (!qpn || snapshot_qp(snapshot, &like))
 		return true;
 	for_each(error, snapshot->errors, snapshot->error_count)
 		if (error->dev_serial == dev->entry.serial)

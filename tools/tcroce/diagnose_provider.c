@@ -113,12 +113,13 @@ static bool not_listed(const struct verbs *verbs, struct finding *finding)
 		return cause(finding, "the provider is missing, so applications see no device") &&
 		       remedy(finding, "Run \"make install\", or install the tcroce package.");
 	if (have != wanted)
-		return cause(finding, "the provider was built for another libibverbs: "
-			     "its interface is %d, and the library's is %d", have, wanted) &&
+		return cause(finding,
+			     "the provider was built for another libibverbs: its interface is %d, and the library's is %d",
+			     have, wanted) &&
 		       remedy(finding, "Build and install tcroce again on this system.");
 	return cause(finding, "the provider is installed, but libibverbs does not list the device") &&
-	       remedy(finding, "Check that /etc/libibverbs.d/tcroce.driver exists, run "
-		      "\"modprobe ib_uverbs\", and see what ibv_devices says.");
+	       remedy(finding,
+		      "Check that /etc/libibverbs.d/tcroce.driver exists, run \"modprobe ib_uverbs\", and see what ibv_devices says.");
 }
 
 bool provider_problem(const struct device *dev, struct finding *finding)
@@ -134,8 +135,8 @@ bool provider_problem(const struct device *dev, struct finding *finding)
 		return false;
 	if (err != -ENODEV)
 		return cause(finding, "the provider cannot open the device: %s", strerror(-err)) &&
-		       remedy(finding, "Install provider and module from one version, "
-			      "and see what ibv_devinfo says.");
+		       remedy(finding,
+			      "Install provider and module from one version, and see what ibv_devinfo says.");
 	if (dev->entry.drop_in)
 		return cause(finding, "the rxe provider is missing, so applications see no device") &&
 		       remedy(finding, "Run: apt install ibverbs-providers");

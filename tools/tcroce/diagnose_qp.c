@@ -43,8 +43,8 @@ static bool gid_not_held(const struct patient *patient, struct finding *finding)
 			return false;
 	cause(finding, "it uses GID %u, %s, an address that %s does not hold",
 	      qp->gid_index, gid_text(&qp->local_gid), quoted(dev->link.name));
-	return remedy(finding, "Connect with GID index %u, which is %s "
-		      "(-g %u for ibv_rc_pingpong, -x %u for perftest).",
+	return remedy(finding,
+		      "Connect with GID index %u, which is %s (-g %u for ibv_rc_pingpong, -x %u for perftest).",
 		      best->index, gid_text(&best->gid), best->index, best->index);
 }
 
@@ -58,8 +58,9 @@ static bool mtu_too_large(const struct patient *patient, struct finding *finding
 		return false;
 	cause(finding, "its path MTU of %u does not fit in the link MTU of %u", qp->mtu,
 	      dev->link.mtu);
-	return remedy(finding, "Choose a smaller path MTU, or on both hosts run: "
-		      "%sip link set %s mtu %u", netns_prefix(dev->entry.netns),
+	return remedy(finding,
+		      "Choose a smaller path MTU, or on both hosts run: %sip link set %s mtu %u",
+		      netns_prefix(dev->entry.netns),
 		      quoted(dev->link.name), needed);
 }
 
@@ -80,8 +81,9 @@ static bool psn_mismatch(const struct patient *patient, struct finding *finding)
 		      qp->responder.epsn, qp->responder.early_psn);
 	else if (unanswered(patient) && qp->drops.stale_response &&
 		 qp->drops.stale_response >= qp->counters.rx_packets)
-		cause(finding, "the starting PSNs differ: it sent %u, and the peer answers only "
-		      "for other PSNs", qp->requester.unacked_psn);
+		cause(finding,
+		      "the starting PSNs differ: it sent %u, and the peer answers only for other PSNs",
+		      qp->requester.unacked_psn);
 	else
 		return false;
 	return remedy(finding, "Give each side's rq_psn the value of the other side's sq_psn.");
@@ -103,8 +105,8 @@ static bool no_receives(const struct patient *patient, struct finding *finding)
 		      gid_text(&qp->peer_gid));
 	else
 		return false;
-	return remedy(finding, "Call ibv_post_recv before the other side sends, "
-		      "and again after each receive completion.");
+	return remedy(finding,
+		      "Call ibv_post_recv before the other side sends, and again after each receive completion.");
 }
 
 static bool bad_rkey(const struct patient *patient, struct finding *finding)
@@ -116,8 +118,8 @@ static bool bad_rkey(const struct patient *patient, struct finding *finding)
 		      gid_text(&patient->qp->peer_gid));
 	else
 		return false;
-	return remedy(finding, "Use the rkey and addresses of the target's MR, and grant remote "
-		      "access on both that MR and its QP.");
+	return remedy(finding,
+		      "Use the rkey and addresses of the target's MR, and grant remote access on both that MR and its QP.");
 }
 
 static bool silent_peer(const struct patient *patient, struct finding *finding)
@@ -129,8 +131,8 @@ static bool silent_peer(const struct patient *patient, struct finding *finding)
 		return false;
 	cause(finding, "the peer, QP %u at %s, %s", qp->peer_qpn, gid_text(&qp->peer_gid),
 	      qp->counters.rx_packets ? "has fallen silent" : "is silent and has never answered");
-	return remedy(finding, "Run \"tcroce doctor\" there. Check that its QP is in RTR or RTS, "
-		      "and that the path lets UDP port 4791 and %u-byte payloads through.%s",
+	return remedy(finding,
+		      "Run \"tcroce doctor\" there. Check that its QP is in RTR or RTS, and that the path lets UDP port 4791 and %u-byte payloads through.%s",
 		      qp->mtu, *ingress->ahead_kind ?
 		      " Another TC filter runs before ours here, and may take the answers." : "");
 }
@@ -144,8 +146,8 @@ static bool other_error(const struct patient *patient, struct finding *finding)
 	switch (patient->error->status) {
 	case WC_LOC_LEN_ERR:
 	case WC_REM_INV_REQ_ERR:
-		return remedy(finding, "Post receives as long as the messages, and give both "
-			      "sides the same path MTU.");
+		return remedy(finding,
+			      "Post receives as long as the messages, and give both sides the same path MTU.");
 	case WC_LOC_PROT_ERR:
 		return remedy(finding, "Check the lkey, address and length of each SGE.");
 	default:

@@ -71,14 +71,14 @@ static bool filter_shadowed(const struct device *dev, struct finding *finding)
 	if (!*hook->ahead_kind) {
 		cause(finding, "the %s filter on %s is shadowed: frames do not reach it",
 		      where, ifname);
-		return remedy(finding, "Look for a tcx or XDP program or a netdev firewall rule "
-			      "that takes ethertype 0x88b5: %sbpftool net show dev %s",
+		return remedy(finding,
+			      "Look for a tcx or XDP program or a netdev firewall rule that takes ethertype 0x88b5: %sbpftool net show dev %s",
 			      prefix, ifname);
 	}
 	cause(finding, "the %s filter on %s is shadowed by a %s filter at priority %u",
 	      where, ifname, hook->ahead_kind, hook->ahead_priority);
-	return remedy(finding, "Give that filter a priority above %u or the verdict \"continue\", "
-		      "or run: %stc filter del dev %s %s prio %u",
+	return remedy(finding,
+		      "Give that filter a priority above %u or the verdict \"continue\", or run: %stc filter del dev %s %s prio %u",
 		      hook->info >> 16, prefix, ifname, where, hook->ahead_priority);
 }
 

@@ -35,6 +35,8 @@ static const struct command {
 	{ "top", cmd_top, 0, 1, O(INTERVAL) | O(COUNT), "[DEV] [--interval SECONDS] [--count N]",
 	  "Show live rates, busiest QPs first" },
 	{ "metrics", cmd_metrics, 0, 1, 0, "[DEV]", "Print the counters for Prometheus" },
+	{ "trace", cmd_trace, 0, 1, O(QP) | O(COUNT), "[DEV] [--qp N] [--count N]",
+	  "Show packets and state changes as they happen" },
 	{ "doctor", cmd_doctor, 0, 1, 0, "[DEV]", "Find what is wrong, and say what to do" },
 	{ "allow", cmd_allow, 1, INT_MAX, O(ANY), "DEV [PREFIX... | --any]",
 	  "Change or show who may send to a device" },

@@ -40,8 +40,7 @@ int require_kernel(void)
 			    uts.release);
 	if (access("/sys/kernel/btf/vmlinux", F_OK))
 		return fail(EOPNOTSUPP, "this kernel has no BTF (/sys/kernel/btf/vmlinux).\n"
-			    "Boot one built with CONFIG_DEBUG_INFO_BTF and "
-			    "CONFIG_DEBUG_INFO_BTF_MODULES.");
+			    "Boot one built with CONFIG_DEBUG_INFO_BTF and CONFIG_DEBUG_INFO_BTF_MODULES.");
 	return 0;
 }
 
@@ -53,7 +52,7 @@ int require_module(void)
 		    "Create one with: tcroce add INTERFACE");
 }
 
-static int modprobe(bool drop_in)
+static int run_modprobe(bool drop_in)
 {
 	char command[128], said[256] = "", line[sizeof(said)];
 	FILE *output;
@@ -85,7 +84,7 @@ static int modprobe(bool drop_in)
 int module_load(bool drop_in)
 {
 	char rxe[8] = "";
-	int err = module_loaded() ? 0 : modprobe(drop_in);
+	int err = module_loaded() ? 0 : run_modprobe(drop_in);
 
 	if (err || !drop_in)
 		return err;
@@ -107,8 +106,7 @@ int module_remove(void)
 				    "It takes CAP_SYS_MODULE; run the command on the host.");
 		if (now_ns() > deadline)
 			return fail(EBUSY, "the devices are gone, but the module is still in use.\n"
-				    "End any \"tcroce trace\", remove the pins that "
-				    "\"bpftool -f prog\" shows, and try again.");
+				    "Find what holds its programs with \"bpftool -f prog\", and try again.");
 		sleep_ns(20 * NSEC_PER_MSEC);
 	}
 	return 0;

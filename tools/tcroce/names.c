@@ -5,10 +5,9 @@
 #include <strings.h>
 
 #include "names.h"
+#include "roce.h"
 #include "text.h"
 #include "util.h"
-
-#define OPCODE_CNP 0x81
 
 #define DESCRIBE(name, help) { #name, help },
 
@@ -62,28 +61,34 @@ const char *wc_status_name(__u32 status)
 	return pick(names, ARRAY_SIZE(names), status);
 }
 
-/* The top three bits of an opcode give the transport, and the rest the operation. */
+/* Spelled from the opcode's row, as in RC_WRITE_LAST_IMM. */
 const char *opcode_name(__u8 opcode)
 {
-	static const char *const transports[8] = { "RC", "UC", NULL, "UD", NULL, "XRC" };
-	static const char *const operations[32] = {
-		"SEND_FIRST", "SEND_MIDDLE", "SEND_LAST", "SEND_LAST_IMM", "SEND_ONLY",
-		"SEND_ONLY_IMM", "WRITE_FIRST", "WRITE_MIDDLE", "WRITE_LAST", "WRITE_LAST_IMM",
-		"WRITE_ONLY", "WRITE_ONLY_IMM", "READ_REQUEST", "READ_RESPONSE_FIRST",
-		"READ_RESPONSE_MIDDLE", "READ_RESPONSE_LAST", "READ_RESPONSE_ONLY", "ACK",
-		"ATOMIC_ACK", "COMPARE_SWAP", "FETCH_ADD",
-		[0x16] = "SEND_LAST_INV", "SEND_ONLY_INV",
-		[0x1c] = "FLUSH", "ATOMIC_WRITE",
+	static const char *const transports[8] = {
+		[ROCE_RC >> 5] = "RC_", [ROCE_UC >> 5] = "UC_", [ROCE_UD >> 5] = "UD_",
+		[ROCE_XRC >> 5] = "XRC_",
 	};
-	const char *transport = transports[opcode >> 5], *operation = operations[opcode & 0x1f];
+	static const char *const ops[] = {
+		[OP_SEND] = "SEND", [OP_WRITE] = "WRITE", [OP_READ] = "READ_REQUEST",
+		[OP_COMPARE_SWAP] = "COMPARE_SWAP", [OP_FETCH_ADD] = "FETCH_ADD",
+		[OP_FLUSH] = "FLUSH", [OP_ATOMIC_WRITE] = "ATOMIC_WRITE",
+		[OP_READ_RESPONSE] = "READ_RESPONSE", [OP_ATOMIC_ACK] = "ATOMIC_ACK",
+		[OP_ACK] = "ACK", [OP_REPORT] = "REPORT", [OP_CNP] = "CNP",
+	};
+	static const char *const positions[] = {
+		[POS_FIRST] = "_FIRST", [POS_MIDDLE] = "_MIDDLE", [POS_LAST] = "_LAST",
+		[POS_ONLY] = "_ONLY",
+	};
+	struct roce_row row = roce_describe(opcode);
+	bool segmented = row.op == OP_SEND || row.op == OP_WRITE || row.op == OP_READ_RESPONSE;
 	char *name;
 
-	if (opcode == OPCODE_CNP)
-		return "CNP";
-	if (!transport || !operation)
+	if (row.op == OP_NONE)
 		return pick(NULL, 0, opcode);
 	name = scratch();
-	snprintf(name, SCRATCH_SIZE, "%s_%s", transport, operation);
+	snprintf(name, SCRATCH_SIZE, "%s%s%s%s", transports[opcode >> 5] ?: "", ops[row.op],
+		 segmented ? positions[row.position] : "",
+		 row.headers & HDR_IMMDT ? "_IMM" : row.headers & HDR_IETH ? "_INV" : "");
 	return name;
 }
 

@@ -109,17 +109,16 @@ int object_load(struct bpf_object *object)
 		return 0;
 	if (access("/sys/kernel/btf/tcroce", F_OK))
 		return fail(EOPNOTSUPP, "the module has no BTF, so programs cannot call it.\n"
-			    "Build it with pahole installed, for a kernel with "
-			    "CONFIG_DEBUG_INFO_BTF_MODULES.");
+			    "Build it with pahole installed, for a kernel with CONFIG_DEBUG_INFO_BTF_MODULES.");
 	return fail(err > -256 ? -err : EINVAL, "the kernel refused the BPF programs: %s.\n"
-		    "They must be of the loaded module's version. "
-		    "For the verifier's log, set TCROCE_DEBUG=1.", strerror(-err));
+		    "They must be of the loaded module's version. For the verifier's log, set TCROCE_DEBUG=1.",
+		    strerror(-err));
 }
 
 static int other_layout(void)
 {
-	return fail(EPROTO, "the programs have another map layout than the loaded module; "
-		    "nothing was changed.\n"
+	return fail(EPROTO,
+		    "the programs have another map layout than the loaded module; nothing was changed.\n"
 		    "To change versions, run \"tcroce unload\" and add the devices again.");
 }
 
@@ -149,6 +148,7 @@ static int freeze_maps(struct bpf_object *object)
 static int bind_maps(const struct bpf_program *bind)
 {
 	char frame[64] = {};
+
 	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame, .data_size_in = sizeof(frame));
 
 	if (bpf_prog_test_run_opts(bpf_program__fd(bind), &run))
