@@ -37,15 +37,26 @@ def _carry(path: Path, layers: list[Path], into: Path) -> Path:
     return real
 
 
+def _libraries(files: list[Path]) -> set[str]:
+    """The interpreters and libraries that the files name. ldd cannot read foreign ones."""
+    headers = subprocess.run(["readelf", "-Wld", *files], env={**os.environ, "LC_ALL": "C"},
+                             capture_output=True, text=True).stdout
+    return set(re.findall(r"(?:Shared library: \[|program interpreter: )(.+)\]", headers))
+
+
 def fill(into: Path, layers: list[Path]) -> None:
     """`layers` make up the guest's root, topmost first."""
     into.mkdir()
     patterns = PATTERNS + [f"{bin}/{name}" for bin in ("usr/bin", "usr/sbin") for name in PROGRAMS]
     found = [(layer, path) for layer in layers for pattern in patterns
              for path in layer.glob(pattern) if path.is_file()]
-    linked = subprocess.run(["ldd", *(path for _, path in found if os.access(path, os.X_OK))],
-                            capture_output=True, text=True).stdout
+    wanted = [path for _, path in found]
     for layer, path in found:
         _carry(path.relative_to(layer), layers, into)
-    for library in set(re.findall(r"\s/(\S+) \(0x", linked)):
-        _carry(Path(library), layers, into)
+    seen: set[str] = set()
+    while names := _libraries(wanted) - seen:
+        seen |= names
+        wanted = [path for name in names
+                  for path in layers[-1].glob(name[1:] if "/" in name else f"lib/*-gnu*/{name}")]
+        for path in wanted:
+            _carry(path.relative_to(layers[-1]), layers, into)
