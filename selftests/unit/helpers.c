@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The kernel's part on the host: maps, helpers, and the kfuncs that work on frames. */
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "host.h"
+
+struct host host;
+
+void *bpf_map_lookup_elem(struct host_map *map, const void *key)
+{
+	size_t slot;
+
+	if (map->type == BPF_MAP_TYPE_ARRAY || map->type == BPF_MAP_TYPE_PERCPU_ARRAY) {
+		slot = *(const __u32 *)key;
+		return slot < HOST_MAP_SLOTS ? map->values + slot * map->value_size : NULL;
+	}
+	for (slot = 0; slot < map->used; slot++)
+		if (!memcmp(map->keys + slot * map->key_size, key, map->key_size))
+			return map->values + slot * map->value_size;
+	return NULL;
+}
+
+static void *new_element(struct host_map *map, const void *key)
+{
+	assert(map->used < HOST_MAP_SLOTS);
+	memcpy(map->keys + map->used++ * map->key_size, key, map->key_size);
+	return memset(bpf_map_lookup_elem(map, key), 0, map->value_size);
+}
+
+static bool in_frame(__u32 offset, __u32 len)
+{
+	return offset <= host.frame->len && len <= host.frame->len - offset;
+}
+
+long bpf_skb_load_bytes(const struct __sk_buff *skb, __u32 offset, void *to, __u32 len)
+{
+	if (!in_frame(offset, len)) {
+		memset(to, 0, len);
+		return -EFAULT;
+	}
+	memcpy(to, host.frame->data + offset, len);
+	return 0;
+}
+
+long bpf_loop(__u32 count, long (*step)(__u64 index, void *context), void *context, __u64 flags)
+{
+	for (__u32 i = 0; i < count; i++)
+		if (step(i, context))
+			return i + 1;
+	return count;
+}
+
+long bpf_ringbuf_output(struct host_map *map, void *data, __u64 size, __u64 flags)
+{
+	assert(size == sizeof(struct tcroce_trace_event));
+	return 0;
+}
+
+long bpf_redirect(__u32 ifindex, __u64 flags)
+{
+	return TC_ACT_REDIRECT;
+}
+
+long bpf_clone_redirect(struct __sk_buff *skb, __u32 ifindex, __u64 flags)
+{
+	return 0;
+}
+
+__u64 bpf_ktime_get_ns(void)
+{
+	return host.now_ns;
+}
+
+int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout)
+{
+	return -EOPNOTSUPP;
+}
+
+__u32 bpf_tcroce_device(struct __sk_buff *ctx)
+{
+	return HOST_DEVICE;
+}
+
+int bpf_tcroce_signal(struct __sk_buff *ctx)
+{
+	return host.waking ? HOST_QPN : -ENOENT;
+}
+
+__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group, __u32 index)
+{
+	return 0;
+}
+
+__s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
+		     __u32 len)
+{
+	assert(in_frame(offset, len));
+	return (__u32)~crc32(crc32(0, prefix, prefix__sz), host.frame->data + offset, len);
+}
+
+int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
+{
+	*note = (struct tcroce_note){ .dev = HOST_DEVICE, .qpn = HOST_QPN };
+	return host.sending ? 0 : -ENOENT;
+}
+
+int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc)
+{
+	assert(host.sending && in_frame(offset, sizeof(icrc)));
+	memcpy(host.frame->data + offset, &icrc, sizeof(icrc));
+	return 0;
+}
+
+void host_add_address(const uint8_t *mac, const uint8_t *gid)
+{
+	struct tcroce_gid_key key = { .vlan = TCROCE_NO_VLAN, .dev = HOST_DEVICE };
+
+	memcpy(key.mac, mac, sizeof(key.mac));
+	memcpy(&key.gid, gid, sizeof(key.gid));
+	new_element(&tcroce_gids, &key);
+}
+
+static void *cleared(struct host_map *map, __u32 index)
+{
+	return memset(bpf_map_lookup_elem(map, &index), 0, map->value_size);
+}
+
+void host_reset(enum tcroce_qp_type type, bool ipv6, __u32 psn)
+{
+	struct tcroce_qp_entry *entry;
+	__u32 key = HOST_QPN;
+
+	tcroce_qps.used = 0;
+	tcroce_gids.used = 0;
+	cleared(&tcroce_rx_state, 0);
+	host_add_address(frame_device_mac, frame_device_gid[0]);
+	host_add_address(frame_device_mac, frame_device_gid[1]);
+
+	entry = new_element(&tcroce_qps, &key);
+	*entry = (struct tcroce_qp_entry){
+		.qpn = HOST_QPN,
+		.dev = HOST_DEVICE,
+		.type = type,
+		.state = QPS_RTS,
+		.peer_qpn = HOST_PEER_QPN,
+		.qkey = HOST_QKEY,
+		.access = ~0,
+		.mtu = HOST_MTU,
+		.vlan = TCROCE_NO_VLAN,
+		.responder = { .epsn = psn },
+		.requester = { .next_psn = psn, .response_psn = psn, .unacked_psn = psn,
+			       .executed_psn = psn },
+	};
+	memcpy(&entry->local_gid, frame_device_gid[ipv6], sizeof(entry->local_gid));
+	memcpy(&entry->peer_gid, frame_peer_gid[ipv6], sizeof(entry->peer_gid));
+
+	host = (struct host){
+		.entry = entry,
+		.config = cleared(&tcroce_config, HOST_DEVICE),
+		.stats = cleared(&tcroce_stats, HOST_DEVICE),
+		.now_ns = 1000000000,
+		.hold_limit = TCROCE_MAX_WINDOW,
+	};
+	model_reset();
+}
+
+static int run(int (*program)(struct __sk_buff *skb), struct frame *frame)
+{
+	struct __sk_buff skb = {
+		.len = frame->len,
+		.protocol = from_be16(get_be(frame->data + FRAME_ETH_LEN - 2, 2)),
+		.gso_size = frame->packets > 1 ? frame->stride : 0,
+	};
+	int verdict;
+
+	host.frame = frame;
+	verdict = program(&skb);
+	model_check();
+	return verdict;
+}
+
+int host_ingress(struct frame *frame)
+{
+	return run(tcroce_ingress, frame);
+}
+
+int host_egress(struct frame *frame)
+{
+	int verdict;
+
+	host.sending = true;
+	verdict = run(tcroce_egress, frame);
+	host.sending = false;
+	return verdict;
+}
+
+void host_wait(__u64 ns, bool always)
+{
+	static struct frame signal = { .len = FRAME_ETH_LEN };
+
+	host.now_ns += ns;
+	if (host.wake_ns && host.wake_ns <= host.now_ns)
+		host.wake_ns = 0;
+	else if (!always)
+		return;
+	put_be(signal.data + FRAME_ETH_LEN - 2, TCROCE_ETH_P_SIGNAL, 2);
+	host.waking = true;
+	host_ingress(&signal);
+	host.waking = false;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * One device with one QP, for the real programs to run against on the host. helpers.c plays the
+ * kernel. model.c plays the module, and aborts when a program breaks a rule of the transport.
+ */
+#ifndef HOST_H
+#define HOST_H
+
+#include "frame.h"
+#include "host_env.h"
+#include "kfuncs.h"
+
+#define HOST_DEVICE	1
+#define HOST_QPN	0x123
+#define HOST_PEER_QPN	0x4200
+#define HOST_QKEY	0x11223344
+#define HOST_MTU	256
+
+struct host {
+	struct tcroce_qp_entry *entry;
+	struct tcroce_config_entry *config;
+	struct tcroce_stats_entry *stats;
+	__u64 now_ns;
+
+	/* The call in progress. */
+	struct frame *frame;
+	bool waking;
+	bool sending;
+
+	/* Set by the test. */
+	bool forged;			/* no packet of the frame may have an effect */
+	enum tcroce_verdict verdict;	/* for the next packet; then VERDICT_DONE again */
+	__u32 hold_limit;
+
+	/* What the programs have done. */
+	__u32 executed;			/* requests */
+	__u32 completed;		/* PSNs of our own */
+	__u32 naks;
+	__u64 wake_ns;
+};
+
+extern struct host host;
+
+/* A device with the addresses of frame.h, and a QP in RTS that starts from @psn both ways. */
+void host_reset(enum tcroce_qp_type type, bool ipv6, __u32 psn);
+void host_add_address(const uint8_t *mac, const uint8_t *gid);
+
+/* These return the program's verdict. */
+int host_ingress(struct frame *frame);
+int host_egress(struct frame *frame);
+
+/* Lets time pass, and delivers the wake-up if one is due or @always. */
+void host_wait(__u64 ns, bool always);
+
+void model_reset(void);
+void model_check(void);
+/* Sends a request of @packets PSNs, if the window has room. */
+void model_post(__u32 packets, bool needs_response);
+
+#endif /* HOST_H */

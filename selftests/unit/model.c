@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The module's part on the host. It moves no data. It keeps its own account of the PSNs, and
+ * asserts what the programs must get right for the data to be right.
+ */
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+
+#include "host.h"
+#include "parse.h"
+#include "report.h"
+
+#define MODEL_WINDOW	64
+#define MODEL_HELD	64
+
+struct held {
+	struct tcroce_packet packet;
+	__u32 slot;
+	__u32 span;
+};
+
+static struct tcroce_lock {
+	bool locked;
+	__u32 epsn;
+	enum roce_op open_op;
+	__u32 unacked_psn;
+	__u64 needs_response;	/* a bit for each PSN from unacked_psn on */
+	__u32 held_count[SIDES];
+} model;
+
+static struct held hold[SIDES][MODEL_HELD];
+
+static bool reliable(void)
+{
+	return host.entry->type != QPT_UC && host.entry->type != QPT_UD;
+}
+
+static __u32 outstanding(void)
+{
+	return psn_distance(model.unacked_psn, host.entry->requester.next_psn);
+}
+
+static void publish_response_psn(void)
+{
+	__u32 ahead = model.needs_response ? __builtin_ctzll(model.needs_response) : MODEL_WINDOW;
+
+	ahead = min32(ahead, outstanding());
+	host.entry->requester.response_psn = psn_add(model.unacked_psn, ahead);
+}
+
+void model_reset(void)
+{
+	model = (struct tcroce_lock){
+		.epsn = host.entry->responder.epsn,
+		.unacked_psn = host.entry->requester.unacked_psn,
+	};
+}
+
+void model_post(__u32 packets, bool needs_response)
+{
+	struct tcroce_requester *req = &host.entry->requester;
+
+	if (outstanding() + packets >= MODEL_WINDOW)
+		return;
+	if (needs_response)
+		model.needs_response |= ((1ull << packets) - 1) << outstanding();
+	if (!req->timed_ns) {
+		req->timed_ns = host.now_ns;
+		req->timed_psn = req->next_psn;
+	}
+	req->next_psn = psn_add(req->next_psn, packets);
+	publish_response_psn();
+}
+
+/* What holds between two calls of a program. */
+void model_check(void)
+{
+	const struct tcroce_requester *req = &host.entry->requester;
+	const struct tcroce_responder *resp = &host.entry->responder;
+
+	assert(!model.locked);
+	assert(host.entry->congestion.window <= TCROCE_MAX_WINDOW);
+	if (!reliable() || host.entry->state == QPS_ERR)
+		return;
+	assert(resp->epsn == model.epsn);
+	assert(req->unacked_psn == model.unacked_psn);
+	assert(psn_distance(req->unacked_psn, req->executed_psn) <= outstanding());
+	/* Nothing stays held, or missing, without a timer or a page fault to end that. */
+	assert(!resp->gap.held || resp->stalled_ns || host.wake_ns);
+	assert(!req->gap.held || req->stalled || host.wake_ns);
+}
+
+static void require_lock(const struct tcroce_lock *qp)
+{
+	assert(qp == &model && model.locked);
+}
+
+/* Every kfunc that changes the connection comes through here. */
+static void require_live(const struct tcroce_lock *qp)
+{
+	require_lock(qp);
+	assert(host.entry->state >= QPS_RTR && host.entry->state != QPS_ERR);
+}
+
+static void require_genuine(const struct tcroce_packet *packet)
+{
+	if (packet->held)
+		return;
+	assert(!host.forged && !host.waking);
+	assert(packet->roce.qpn == HOST_QPN);
+	assert(packet->offset + packet->roce.length + ROCE_ICRC_LEN <= host.frame->len);
+}
+
+static enum tcroce_verdict take_verdict(void)
+{
+	enum tcroce_verdict verdict = host.verdict;
+
+	host.verdict = VERDICT_DONE;
+	return verdict;
+}
+
+struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key)
+{
+	assert(!model.locked);
+	model.locked = key == HOST_QPN;
+	return model.locked ? &model : NULL;
+}
+
+void bpf_tcroce_qp_unlock(struct tcroce_lock *qp)
+{
+	require_lock(qp);
+	model.locked = false;
+}
+
+void bpf_tcroce_wake(struct tcroce_lock *qp, __u64 when_ns)
+{
+	require_lock(qp);
+	host.wake_ns = when_ns;
+}
+
+/* Each request is executed once, in PSN order and in the order of its message. */
+static int execute(struct tcroce_lock *qp, const struct tcroce_packet *packet)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	enum tcroce_verdict verdict = take_verdict();
+	bool first = pkt->position & POS_FIRST;
+	__u32 psns = 1;
+
+	require_live(qp);
+	require_genuine(packet);
+	assert(pkt->length <= (host.entry->type == QPT_UD ? ROCE_MAX_MTU : HOST_MTU));
+	assert(host.entry->type != QPT_UD || pkt->qkey == HOST_QKEY);
+	if (reliable() || !first) {
+		assert(pkt->psn == model.epsn);
+		assert(model.open_op == (first ? OP_NONE : pkt->op));
+	}
+	if (verdict != VERDICT_DONE)
+		return verdict;
+
+	if (pkt->op == OP_READ && pkt->dma_len)
+		psns = (pkt->dma_len + HOST_MTU - 1ull) / HOST_MTU;
+	model.epsn = psn_add(pkt->psn, psns);
+	model.open_op = pkt->position & POS_LAST ? OP_NONE : pkt->op;
+	host.executed++;
+	return VERDICT_DONE;
+}
+
+int bpf_tcroce_receive(struct tcroce_lock *qp, const struct tcroce_packet *packet)
+{
+	assert(packet->roce.op == OP_SEND || packet->roce.op == OP_WRITE);
+	return execute(qp, packet);
+}
+
+int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packet, __u32 msn,
+		       __u32 mode)
+{
+	assert(reliable() && roce_needs_response(packet->roce.op));
+	if (mode == RESPOND_NEW)
+		return execute(qp, packet);
+	require_live(qp);
+	require_genuine(packet);
+	assert(psn_before(packet->roce.psn, model.epsn));
+	return VERDICT_DONE;
+}
+
+/* No answer claims more than has been executed. */
+int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz, __u32 in_order)
+{
+	struct roce_packet pkt;
+
+	require_live(qp);
+	assert(reliable() && roce_parse(&pkt, packet, packet__sz + ROCE_ICRC_LEN) == TCROCE_KEEP);
+	assert(pkt.qpn == HOST_PEER_QPN);
+	if (pkt.op == OP_CNP) {
+		assert(!host.config->no_congestion);
+	} else if (pkt.op == OP_REPORT) {
+		assert(pkt.psn == model.epsn && pkt.length == sizeof(struct gap_report));
+		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
+	} else {
+		assert(pkt.op == OP_ACK && in_order);
+		assert(psn_add(pkt.psn, pkt.syndrome == AETH_ACK_NO_CREDITS) == model.epsn);
+		host.naks += pkt.syndrome != AETH_ACK_NO_CREDITS;
+	}
+	return 0;
+}
+
+static void fail(void)
+{
+	bpf_tcroce_discard(&model, SIDE_REQUESTS);
+	bpf_tcroce_discard(&model, SIDE_RESPONSES);
+	host.entry->state = QPS_ERR;
+}
+
+void bpf_tcroce_refuse(struct tcroce_lock *qp, __u32 verdict, __u32 psn)
+{
+	require_live(qp);
+	assert(verdict >= VERDICT_INVALID);
+	fail();
+}
+
+static void complete(__u32 psns)
+{
+	assert(psns && psns <= outstanding());
+	model.unacked_psn = psn_add(model.unacked_psn, psns);
+	model.needs_response >>= psns;
+	host.completed += psns;
+	publish_response_psn();
+}
+
+/* An ACK never completes a READ or an atomic. */
+int bpf_tcroce_acked(struct tcroce_lock *qp, __u32 end_psn)
+{
+	__u32 psns = psn_distance(model.unacked_psn, end_psn);
+
+	require_live(qp);
+	assert(psns <= outstanding() && !(model.needs_response & ((1ull << psns) - 1)));
+	complete(psns);
+	return 0;
+}
+
+int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *packet)
+{
+	enum tcroce_verdict verdict = take_verdict();
+
+	require_live(qp);
+	require_genuine(packet);
+	assert(packet->roce.psn == model.unacked_psn && outstanding());
+	if (!(model.needs_response & 1) || verdict >= VERDICT_INVALID) {
+		fail();
+		return VERDICT_INVALID;
+	}
+	if (verdict == VERDICT_DONE)
+		complete(1);
+	return verdict;
+}
+
+void bpf_tcroce_rejected(struct tcroce_lock *qp, __u32 syndrome)
+{
+	require_live(qp);
+	assert(outstanding() && syndrome & AETH_RNR);
+	if ((syndrome & AETH_KIND_MASK) == AETH_NAK && syndrome != AETH_NAK_SEQUENCE)
+		fail();
+}
+
+void bpf_tcroce_resend(struct tcroce_lock *qp, __u32 mode, __u32 psn, __u32 count)
+{
+	require_live(qp);
+	if (mode != RESEND_ALL)
+		assert(count && psn_distance(model.unacked_psn, psn) + count <= outstanding());
+}
+
+static struct tcroce_gap *gap_of(__u32 side)
+{
+	assert(side < SIDES);
+	return side == SIDE_REQUESTS ? &host.entry->responder.gap : &host.entry->requester.gap;
+}
+
+static struct held *find_held(__u32 side, __u32 slot)
+{
+	for (struct held *held = hold[side]; held < hold[side] + model.held_count[side]; held++)
+		if (psn_distance(held->slot, slot) < held->span)
+			return held;
+	return NULL;
+}
+
+int bpf_tcroce_hold(struct tcroce_lock *qp, __u32 side, const struct tcroce_packet *packet,
+		    __u32 slot, __u32 span)
+{
+	__u32 base = side == SIDE_REQUESTS ? model.epsn : model.unacked_psn;
+
+	require_live(qp);
+	require_genuine(packet);
+	assert(span && (!reliable() || psn_distance(base, slot) + span <= TCROCE_MAX_WINDOW));
+	if (model.held_count[side] >= min32(host.hold_limit, MODEL_HELD) || find_held(side, slot))
+		return -ENOSPC;
+	hold[side][model.held_count[side]++] = (struct held){ *packet, slot, span };
+	gap_of(side)->held += span;
+	return 0;
+}
+
+int bpf_tcroce_unhold(struct tcroce_lock *qp, __u32 side, struct tcroce_packet *packet, __u32 slot)
+{
+	struct held *held = find_held(side, slot);
+
+	require_lock(qp);
+	if (!held || held->slot != slot)
+		return -ENOENT;
+	*packet = held->packet;
+	packet->held = true;
+	gap_of(side)->held -= held->span;
+	*held = hold[side][--model.held_count[side]];
+	return 0;
+}
+
+__u32 bpf_tcroce_hole(struct tcroce_lock *qp, __u32 side, __u32 slot, __u32 count)
+{
+	__u32 start = 0, end = count;
+	const struct held *held;
+
+	require_lock(qp);
+	assert(count <= TCROCE_MAX_WINDOW);
+	while (start < count && (held = find_held(side, psn_add(slot, start))))
+		start = min32(psn_distance(slot, held->slot + held->span), count);
+	for (held = hold[side]; held < hold[side] + model.held_count[side]; held++)
+		if (psn_distance(slot, held->slot) >= start)
+			end = min32(end, psn_distance(slot, held->slot));
+	return start << 16 | (end - start);
+}
+
+void bpf_tcroce_discard(struct tcroce_lock *qp, __u32 side)
+{
+	require_lock(qp);
+	gap_of(side)->held = 0;
+	model.held_count[side] = 0;
+}
