@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+O ?= $(CURDIR)/../../build/selftests/fuzz
+BPF := ../../bpf
+UNIT := ../unit
+CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+CFLAGS ?= -O2 -g
+COMMON := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	  -fno-strict-aliasing -I$(UNIT) -I$(BPF) $(if $(WERROR),-Werror)
+HEADERS := $(wildcard *.h $(UNIT)/*.h $(BPF)/*.h) Makefile
+
+all: $(O)/live $(O)/rogue.bpf.o
+
+$(O)/live: live.c victim.c rogue.c mutate.c $(UNIT)/frame.c $(HEADERS)
+	@mkdir -p $(O)
+	$(CC) $(COMMON) -D_GNU_SOURCE $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) -libverbs -lbpf -lz -o $@
+
+$(O)/rogue.bpf.o: rogue.bpf.c $(HEADERS)
+	@mkdir -p $(O)
+	$(CLANG) --target=bpf -mcpu=v3 -O2 -g $(COMMON) \
+		-idirafter /usr/include/$(shell gcc -print-multiarch) -c $< -o $@
+
+# Not part of "all": it needs clang's run-time libraries.
+programs: $(O)/programs
+
+$(O)/programs: programs.c mutate.c $(addprefix $(UNIT)/,frame.c helpers.c model.c) \
+	       $(BPF)/tcroce.bpf.c $(HEADERS)
+	@mkdir -p $(O)
+	$(CLANG) $(COMMON) -D_GNU_SOURCE -DTCROCE_ENV='"host_env.h"' -O1 -g \
+		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-fno-sanitize-coverage=trace-cmp $(filter %.c,$^) -lz -o $@
+
+.PHONY: all programs

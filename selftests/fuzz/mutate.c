@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <string.h>
+
+#include "mutate.h"
+
+#define UC		0x20
+#define UD		0x60
+#define XRC		0xa0
+#define CNP		0x81
+#define REPORT		0xc0
+#define REPORT_LEN	128
+#define MAX_PAYLOAD	1100
+
+enum row {
+	SEND_FIRST = 0x00, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM,
+	WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_LAST_IMM, WRITE_ONLY, WRITE_ONLY_IMM,
+	READ, RESPONSE_FIRST, RESPONSE_MIDDLE, RESPONSE_LAST, RESPONSE_ONLY, ACK, ATOMIC_ACK,
+	COMPARE_SWAP, FETCH_ADD,
+	SEND_LAST_INV = 0x16, SEND_ONLY_INV,
+	FLUSH = 0x1c, ATOMIC_WRITE,
+};
+
+uint64_t roll(struct dice *dice, int bytes)
+{
+	uint64_t value = 0;
+
+	for (; bytes && dice->left; bytes--, dice->left--)
+		value = value << 8 | *dice->next++;
+	return value;
+}
+
+bool rarely(struct dice *dice, unsigned int n)
+{
+	return roll(dice, 1) >= 256 - 256 / n;
+}
+
+uint64_t mutate(struct dice *dice, uint64_t right)
+{
+	if (!rarely(dice, 32))
+		return right;
+	switch (roll(dice, 1) % 4) {
+	case 0:
+		return right + (int8_t)roll(dice, 1) / 16;
+	case 1:
+		return right ^ 1ull << roll(dice, 1) % 64;
+	case 2:
+		return (1ull << roll(dice, 1) % 64) - roll(dice, 1) % 3;
+	default:
+		return roll(dice, 8);
+	}
+}
+
+static uint8_t pick_opcode(struct dice *dice, const struct target *target)
+{
+	static const uint8_t openers[] = {
+		SEND_ONLY, SEND_ONLY_IMM, SEND_FIRST, WRITE_FIRST, WRITE_ONLY, WRITE_ONLY_IMM,
+		READ, COMPARE_SWAP, FETCH_ADD, FLUSH, ATOMIC_WRITE, SEND_ONLY_INV, ACK, ACK,
+		ATOMIC_ACK, RESPONSE_FIRST, RESPONSE_MIDDLE, RESPONSE_LAST, RESPONSE_ONLY,
+	};
+	size_t choices = target->transport == UD ? 2 :
+			 target->transport == UC ? 6 : sizeof(openers);
+	unsigned int choice = roll(dice, 1);
+
+	if (choice >= 250)
+		return roll(dice, 1);
+	if (choice >= 236)
+		return choice >= 240 ? REPORT : CNP;
+	if (!target->next_row || choice >= 224)
+		return target->transport | openers[choice % choices];
+	if (target->next_row == SEND_MIDDLE)
+		return target->transport | (SEND_MIDDLE + choice % 3);
+	return target->transport | (WRITE_MIDDLE + (target->write_left <= target->mtu) *
+						   (1 + choice % 2));
+}
+
+static bool is_response(uint8_t opcode)
+{
+	return opcode == REPORT || (opcode % 32 >= RESPONSE_FIRST && opcode % 32 <= ATOMIC_ACK);
+}
+
+/* Mostly the PSN that is due, with gaps and duplicates close to it. */
+static uint32_t pick_psn(struct dice *dice, uint32_t *due)
+{
+	return rarely(dice, 5) ? *due + (int8_t)roll(dice, 1) / 16 : mutate(dice, (*due)++);
+}
+
+static uint32_t pick_length(struct dice *dice, const struct target *target, uint8_t opcode)
+{
+	switch (opcode == CNP || opcode == REPORT ? opcode : opcode % 32) {
+	case SEND_FIRST: case SEND_MIDDLE: case WRITE_FIRST: case WRITE_MIDDLE:
+	case RESPONSE_FIRST: case RESPONSE_MIDDLE:
+		return target->mtu;
+	case WRITE_LAST: case WRITE_LAST_IMM:
+		return target->write_left;
+	case RESPONSE_LAST: case RESPONSE_ONLY:
+		return target->awaited ? (target->awaited - 1) % target->mtu + 1 : 0;
+	case READ: case ACK: case ATOMIC_ACK: case COMPARE_SWAP: case FETCH_ADD: case FLUSH:
+		return 0;
+	case ATOMIC_WRITE:
+		return 8;
+	case CNP:
+		return 16;
+	case REPORT:
+		return REPORT_LEN;
+	default:
+		return roll(dice, 1);
+	}
+}
+
+/* An address and a key. Often the @len bytes just fit the region, or just do not. */
+static uint8_t *put_remote(uint8_t *at, struct dice *dice, const struct target *target,
+			   uint32_t len)
+{
+	const struct region *region = &target->regions[rarely(dice, 16) ? roll(dice, 1) % 3 : 0];
+	uint64_t va = region->va;
+
+	if (rarely(dice, 8))
+		va += (rarely(dice, 2) ? region->length - len : 0) + (int8_t)roll(dice, 1) / 16;
+	else
+		va = (va + 8 + roll(dice, 3) % (region->length - region->length / 8 + 1)) & ~7ull;
+	return put_be(put_be(at, mutate(dice, va), 8), mutate(dice, region->rkey), 4);
+}
+
+static uint8_t *put_reth(uint8_t *at, struct dice *dice, const struct target *target, uint32_t len)
+{
+	return put_be(put_remote(at, dice, target, len), mutate(dice, len), 4);
+}
+
+static uint8_t *put_aeth(uint8_t *at, struct dice *dice)
+{
+	static const uint8_t naks[] = { 0x60, 0x60, 0x60, 0x21, 0x21, 0x61, 0x62, 0x63 };
+
+	at = put_be(at, mutate(dice, rarely(dice, 4) ? naks[roll(dice, 1) % 8] : 0x1f), 1);
+	return put_be(at, 0, 3);
+}
+
+/* The headers that depend on the operation. */
+static uint8_t *put_extended(uint8_t *at, struct dice *dice, struct target *target, uint8_t row,
+			     uint32_t len)
+{
+	uint32_t whole;
+
+	switch (row) {
+	case WRITE_FIRST:
+		target->write_left = len + 1 + roll(dice, 1) * 3;
+		return put_reth(at, dice, target, target->write_left);
+	case WRITE_ONLY: case ATOMIC_WRITE:
+		return put_reth(at, dice, target, len);
+	case WRITE_ONLY_IMM:
+		return put_be(put_reth(at, dice, target, len), 1, 4);
+	case READ:
+		whole = roll(dice, 1) * 5;
+		target->epsn += whole ? (whole - 1) / target->mtu : 0;
+		return put_reth(at, dice, target, whole);
+	case FLUSH:
+		at = put_be(at, mutate(dice, 1), 4);
+		return put_reth(at, dice, target, roll(dice, 1));
+	case COMPARE_SWAP: case FETCH_ADD:
+		at = put_remote(at, dice, target, 8);
+		return put_be(put_be(at, roll(dice, 1), 8), 0, 8);
+	case SEND_LAST_IMM: case SEND_ONLY_IMM: case WRITE_LAST_IMM:
+		return put_be(at, 1, 4);
+	case SEND_LAST_INV: case SEND_ONLY_INV:
+		return put_be(at, mutate(dice, target->regions[0].rkey), 4);
+	case RESPONSE_FIRST: case RESPONSE_LAST: case RESPONSE_ONLY: case ACK:
+		return put_aeth(at, dice);
+	case ATOMIC_ACK:
+		return put_be(put_aeth(at, dice), 1, 8);
+	default:
+		return at;
+	}
+}
+
+/* The newest PSN, the counts, and two ranges of lost packets. */
+static void put_report(uint8_t *at, struct dice *dice, uint32_t psn)
+{
+	memset(at, 0, REPORT_LEN);
+	at = put_be(at, mutate(dice, psn + 1 + roll(dice, 1) % 8), 4);
+	for (int i = 0; i < 6; i++)
+		at = put_be(at, mutate(dice, roll(dice, 1) % 4), 2);
+}
+
+static void follow_message(struct target *target, uint8_t row, uint32_t len)
+{
+	if (row == SEND_FIRST || row == WRITE_FIRST)
+		target->next_row = row + 1;
+	else if (row != SEND_MIDDLE && row != WRITE_MIDDLE)
+		target->next_row = 0;
+	target->write_left -= len;
+}
+
+static uint32_t mutate_packet(uint8_t *packet, struct dice *dice, struct target *target)
+{
+	uint8_t opcode = pick_opcode(dice, target), *at = packet;
+	uint32_t len = mutate(dice, pick_length(dice, target, opcode)) % MAX_PAYLOAD;
+	uint32_t psn = pick_psn(dice, is_response(opcode) ? &target->unacked_psn : &target->epsn);
+	uint32_t pad = -len % 4;
+
+	at = put_be(at, opcode, 1);
+	at = put_be(at, pad << 20 | 0xffff, 3);
+	at = put_be(at, target->qpn, 4);
+	at = put_be(at, roll(dice, 1) & 0x80, 1);
+	at = put_be(at, psn, 3);
+	if (opcode / 32 == UD / 32)
+		at = put_be(put_be(at, mutate(dice, target->qkey), 4), 1, 4);
+	if (opcode / 32 == XRC / 32 && !is_response(opcode))
+		at = put_be(at, mutate(dice, target->srqn), 4);
+	at = put_extended(at, dice, target, opcode % 32, len);
+	memset(at, psn & 0x7f, len + pad);
+	if (opcode == REPORT)
+		put_report(at, dice, psn);
+	if (!is_response(opcode))
+		follow_message(target, opcode % 32, len);
+
+	len += at - packet + pad;
+	if (rarely(dice, 16))
+		packet[roll(dice, 1) % (at - packet)] ^= 1 << roll(dice, 1) % 8;
+	return rarely(dice, 64) ? 1 + roll(dice, 1) % len : len;
+}
+
+void mutate_frame(struct frame *frame, struct dice *dice, struct target *target)
+{
+	int packets = rarely(dice, 8) ? 1 + roll(dice, 1) % FRAME_MAX_PACKETS : 1;
+	uint8_t packet[64 + MAX_PAYLOAD];
+
+	frame_begin(frame, target->ipv6, target->source_port, rarely(dice, 16) ? 3 : 2);
+	while (packets--)
+		frame_add(frame, packet, mutate_packet(packet, dice, target), !packets);
+	frame_seal(frame);
+}

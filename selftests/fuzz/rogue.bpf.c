@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What root could load in place of our programs. The module has to survive it. */
+#include "rogue.h"
+#include "shared.h"
+
+/* Longer than any reply or prefix that the module should take. */
+#define NOISE_LEN 512
+
+struct scratch {
+	struct rogue_orders orders;
+	struct tcroce_note note;
+	__u8 noise[NOISE_LEN];
+};
+
+TCROCE_MAP(scratch, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct scratch, 2, 0);
+TCROCE_MAP(tallies, BPF_MAP_TYPE_ARRAY, __u32, struct rogue_tally, ROGUE_ACT_END, 0);
+
+struct rogue {
+	struct __sk_buff *skb;
+	struct scratch *scratch;
+	struct tcroce_lock *qp;
+	bool egress;
+};
+
+static __always_inline __u64 below(__u64 value, __u64 limit)
+{
+	value %= limit;
+	barrier_var(value);
+	return value < limit ? value : 0;
+}
+
+/* Returns whether the module let something pass that it must refuse. */
+static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogue_call *call)
+{
+	struct scratch *own = rogue->scratch;
+	struct __sk_buff *skb = rogue->skb;
+	bool outside = (__u64)own->orders.packet.offset + call->count > skb->len;
+	struct tcroce_lock *second;
+
+	switch (call->act) {
+	case ACT_BIND:
+		/* Maps of the wrong shape, and one of the right shape while a device exists. */
+		return !bpf_tcroce_bind(&scratch, call->small, TCROCE_LAYOUT) ||
+		       !bpf_tcroce_bind(&tallies, call->small, call->count) ||
+		       !bpf_tcroce_bind(&tcroce_config, call->small, TCROCE_LAYOUT);
+	case ACT_DEVICE:
+		bpf_tcroce_device(skb);
+		return false;
+	case ACT_SIGNAL:
+		return bpf_tcroce_signal(skb) >= 0;
+	case ACT_MEMBER:
+		return bpf_tcroce_member(skb, (void *)&own->orders.packet, call->count);
+	case ACT_CRC:
+		return bpf_tcroce_crc(skb, own->noise, below(call->psn, NOISE_LEN),
+				      own->orders.packet.offset, call->count) >= 0 && outside;
+	case ACT_CLAIM:
+		return !bpf_tcroce_claim(skb, &own->note) && !rogue->egress;
+	case ACT_STAMP:
+		return !bpf_tcroce_stamp(skb, call->count, call->psn) &&
+		       (!rogue->egress || call->count + 4ull > skb->len);
+	case ACT_QP_LOCK:
+		second = bpf_tcroce_qp_lock(skb, own->orders.key);
+		if (!second)
+			return false;
+		bpf_tcroce_qp_unlock(second);
+		return rogue->qp;
+	default:
+		return false;
+	}
+}
+
+static __always_inline void scribble(__u32 key, const struct rogue_call *call)
+{
+	__u32 *entry = bpf_map_lookup_elem(&tcroce_qps, &key);
+	__u32 words = __builtin_offsetof(struct tcroce_qp_entry, counters) / sizeof(*entry);
+	__u32 value = call->small % 2 ? call->psn : call->count;
+
+	if (entry)
+		entry[below(bpf_get_prandom_u32(), words)] = value;
+}
+
+static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *own,
+				       const struct rogue_call *call)
+{
+	struct tcroce_packet *packet = &own->orders.packet;
+
+	switch (call->act) {
+	case ACT_WAKE:
+		bpf_tcroce_wake(qp, (__u64)call->psn << call->count % 64);
+		break;
+	case ACT_RECEIVE:
+		bpf_tcroce_receive(qp, packet);
+		break;
+	case ACT_RESPOND:
+		bpf_tcroce_respond(qp, packet, call->count, call->small);
+		break;
+	case ACT_REPLY:
+		bpf_tcroce_reply(qp, own->noise,
+				 below(call->count * 4 + call->small / 4, NOISE_LEN), call->small % 2);
+		break;
+	case ACT_REFUSE:
+		bpf_tcroce_refuse(qp, call->count, call->psn);
+		break;
+	case ACT_ACKED:
+		bpf_tcroce_acked(qp, call->psn);
+		break;
+	case ACT_ANSWERED:
+		bpf_tcroce_answered(qp, packet);
+		break;
+	case ACT_REJECTED:
+		bpf_tcroce_rejected(qp, call->small << 5 | call->count);
+		break;
+	case ACT_RESEND:
+		bpf_tcroce_resend(qp, call->small, call->psn, call->count);
+		break;
+	case ACT_HOLD:
+		bpf_tcroce_hold(qp, call->small, packet, call->psn, call->count);
+		break;
+	case ACT_UNHOLD:
+		bpf_tcroce_unhold(qp, call->small, packet, call->psn);
+		break;
+	case ACT_HOLE:
+		bpf_tcroce_hole(qp, call->small, call->psn, call->count);
+		break;
+	case ACT_DISCARD:
+		bpf_tcroce_discard(qp, call->small);
+		break;
+	case ACT_SCRIBBLE:
+		scribble(own->orders.key, call);
+		break;
+	}
+}
+
+static long make_call(__u64 index, void *context)
+{
+	struct rogue *rogue = context;
+	const struct rogue_call *call = &rogue->scratch->orders.calls[below(index, ROGUE_CALLS)];
+	struct rogue_tally *tally = bpf_map_lookup_elem(&tallies, &call->act);
+
+	if (!tally || (call->act >= ACT_WAKE && !rogue->qp))
+		return 0;
+	shared_add(&tally->calls, 1);
+	if (call->act >= ACT_WAKE)
+		call_on_qp(rogue->qp, rogue->scratch, call);
+	else if (call_on_frame(rogue, call))
+		shared_add(&tally->breaches, 1);
+	return 0;
+}
+
+static __always_inline void obey(struct __sk_buff *skb, struct scratch *own, bool egress)
+{
+	struct rogue rogue = { skb, own, bpf_tcroce_qp_lock(skb, own->orders.key), egress };
+
+	bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
+	if (rogue.qp)
+		bpf_tcroce_qp_unlock(rogue.qp);
+}
+
+SEC("tc")
+int rogue_ingress(struct __sk_buff *skb)
+{
+	struct scratch *own = bpf_map_lookup_elem(&scratch, &(__u32){ 0 });
+
+	if (!own || from_be16(skb->protocol) != ROGUE_ETHERTYPE)
+		return TC_ACT_UNSPEC;
+	if (!bpf_skb_load_bytes(skb, skb->len - sizeof(own->orders), &own->orders,
+				sizeof(own->orders)))
+		obey(skb, own, false);
+	return TC_ACT_SHOT;
+}
+
+/* Repeats the last orders on some of the module's own frames, in the midst of sending them. */
+SEC("tc")
+int rogue_egress(struct __sk_buff *skb)
+{
+	struct scratch *last = bpf_map_lookup_elem(&scratch, &(__u32){ 0 });
+	struct scratch *own = bpf_map_lookup_elem(&scratch, &(__u32){ 1 });
+
+	if (own && last && from_be16(skb->protocol) != TCROCE_ETH_P_SIGNAL &&
+	    bpf_get_prandom_u32() % 8 == 0) {
+		own->orders = last->orders;
+		obey(skb, own, true);
+	}
+	return TC_ACT_UNSPEC;
+}
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
