@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Where a consumer may post from, how it learns of completions, and draining. */
+#include <linux/random.h>
+
+#include "kverbs.h"
+
+#define KV_MESSAGE	3001	/* several packets, and padding */
+#define KV_VOLLEYS	100
+
+static int kv_post_message(struct kv_end *end)
+{
+	return kv_post_send(end, &end->sends->cqe, kv_direct_sge(end, 1, KV_MESSAGE));
+}
+
+static int kv_post_room(struct kv_end *end)
+{
+	return kv_post_recv(end, &end->recvs->cqe, kv_direct_sge(end, 1, KV_MESSAGE));
+}
+
+static void kv_post_both(struct irq_work *work)
+{
+	struct kv_test *t = container_of(work, struct kv_test, a.irq_work);
+
+	t->a.async_err = kv_post_room(&t->b) ?: kv_post_message(&t->a);
+}
+
+static int kv_same_message(struct kv_test *t)
+{
+	return memcmp(t->a.buffer + 1, t->b.buffer + 1, KV_MESSAGE) ? kv_fail(t, "wrong data") : 0;
+}
+
+enum kv_context {
+	KV_TASK,
+	KV_BH_OFF,
+	KV_IRQS_OFF,
+	KV_HARDIRQ,
+};
+
+static int kv_post_from(struct kv_test *t, unsigned long context)
+{
+	struct irq_work *work = &t->a.irq_work;
+
+	*work = IRQ_WORK_INIT_HARD(kv_post_both);
+	for (int i = 0; i < 10; i++) {
+		get_random_bytes(t->a.buffer + 1, KV_MESSAGE);
+		kv_arm(t->a.sends);
+		kv_arm(t->b.recvs);
+
+		switch (context) {
+		case KV_TASK:
+			kv_post_both(work);
+			break;
+		case KV_BH_OFF:
+			local_bh_disable();
+			kv_post_both(work);
+			local_bh_enable();
+			break;
+		case KV_IRQS_OFF:
+			scoped_guard(irqsave)
+				kv_post_both(work);
+			break;
+		case KV_HARDIRQ:
+			irq_work_queue(work);
+			irq_work_sync(work);
+			break;
+		}
+		if (kv_try(t, t->a.async_err) || kv_wait(t, &t->a, t->a.sends, IB_WC_SUCCESS) ||
+		    kv_wait(t, &t->b, t->b.recvs, IB_WC_SUCCESS) || kv_same_message(t))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+/* Sends back what arrived, until this end has had all its volleys. */
+static void kv_return_volley(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct kv_end *end = cq->cq_context;
+
+	if (wc->status == IB_WC_SUCCESS && --end->volleys) {
+		end->async_err = kv_post_room(end) ?: kv_post_message(end);
+		if (!end->async_err)
+			return;
+	}
+	end->recvs->wc = *wc;
+	complete(&end->recvs->done);
+}
+
+static int kv_ready_for_volleys(struct kv_end *end, unsigned int volleys)
+{
+	end->volleys = volleys;
+	kv_arm(end->sends);
+	kv_arm(end->recvs)->done = kv_return_volley;
+	return kv_post_room(end);
+}
+
+static int kv_rally(struct kv_test *t, unsigned long volleys)
+{
+	get_random_bytes(t->expected, KV_MESSAGE);
+	memcpy(t->a.buffer + 1, t->expected, KV_MESSAGE);
+
+	if (kv_try(t, kv_ready_for_volleys(&t->a, volleys)) ||
+	    kv_try(t, kv_ready_for_volleys(&t->b, volleys + 1)) ||
+	    kv_try(t, kv_post_message(&t->a)) || kv_wait(t, &t->a, t->a.recvs, IB_WC_SUCCESS) ||
+	    kv_try(t, t->a.async_err ?: t->b.async_err))
+		return kv_fail(t, "%u volleys were left", t->a.volleys);
+	if (memcmp(t->a.buffer + 1, t->expected, KV_MESSAGE))
+		return kv_fail(t, "the message changed on its way");
+	return kv_same_message(t);
+}
+
+static int kv_vectors(struct kv_test *t, unsigned long unused)
+{
+	int vectors = t->a.dev->num_comp_vectors;
+
+	if (vectors < num_online_cpus())
+		return kv_fail(t, "%d vectors for %u CPUs", vectors, num_online_cpus());
+	for (int vector = 0; vector < vectors; vector++) {
+		kv_disconnect(t);
+		if (kv_connect(t, IB_POLL_SOFTIRQ, vector) || kv_post_from(t, KV_TASK))
+			return kv_fail(t, "on vector %d", vector);
+	}
+	return 0;
+}
+
+static bool kv_flushed(struct kv_work *work)
+{
+	return completion_done(&work->done) && work->wc.status == IB_WC_WR_FLUSH_ERR;
+}
+
+/* The peer posts no receive, so both queues are full of work that cannot finish. */
+static int kv_drain(struct kv_test *t, unsigned long unused)
+{
+	struct kv_end *a = &t->a;
+	struct ib_sge sge = kv_direct_sge(a, 0, KV_MESSAGE);
+
+	for (int i = 0; i < KV_DEPTH; i++)
+		if (kv_try(t, kv_post_recv(a, kv_arm(&a->recvs[i]), sge)) ||
+		    kv_try(t, kv_post_send(a, kv_arm(&a->sends[i]), sge)))
+			return -EINVAL;
+
+	ib_drain_qp(a->qp);
+	for (int i = 0; i < KV_DEPTH; i++)
+		if (!kv_flushed(&a->sends[i]) || !kv_flushed(&a->recvs[i]))
+			return kv_fail(t, "request %d was not flushed when draining ended", i);
+	return 0;
+}
+
+const struct kv_case kv_context_cases[] = {
+	{ "post_with_bottom_halves_off", kv_post_from, KV_BH_OFF },
+	{ "post_with_interrupts_off", kv_post_from, KV_IRQS_OFF },
+	{ "post_from_an_interrupt", kv_post_from, KV_HARDIRQ },
+	{ "post_from_softirq_handlers", kv_rally, KV_VOLLEYS, IB_POLL_SOFTIRQ },
+	{ "post_from_workqueue_handlers", kv_rally, KV_VOLLEYS, IB_POLL_WORKQUEUE },
+	{ "post_from_unbound_handlers", kv_rally, KV_VOLLEYS, IB_POLL_UNBOUND_WORKQUEUE },
+	{ "post_from_directly_polled_handlers", kv_rally, KV_VOLLEYS, IB_POLL_DIRECT },
+	{ "a_working_vector_per_cpu", kv_vectors },
+	{ "drain_with_softirq_polling", kv_drain, 0, IB_POLL_SOFTIRQ },
+	{ "drain_with_workqueue_polling", kv_drain, 0, IB_POLL_WORKQUEUE },
+	{ "drain_with_direct_polling", kv_drain, 0, IB_POLL_DIRECT },
+	{}
+};

@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The verbs of kernel consumers, through the module in selftests/kverbs.
+# timeout: 300
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/kverbs/modules.sh"
+
+CASES=/sys/kernel/debug/kverbs
+
+passes() {
+	local name
+
+	for name; do
+		expect_eq "$(<"$CASES/$name")" ok "$name"
+	done
+}
+
+passes_with_loss() {
+	netem a loss 3%
+	netem b loss 3%
+	passes "$@"
+}
+
+two_hosts
+mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+insmod "$(test_module kverbs)" "devices=${DEV[a]},${DEV[b]}" "gids=$(gid_index a),$(gid_index b)"
+defer rmmod kverbs
+
+for file in "$CASES"/*; do
+	check "${file##*/}" passes "${file##*/}"
+done
+check with_loss passes_with_loss fast_reg_512_pages_of_4k local_operations_run_once_and_in_order
+finish
