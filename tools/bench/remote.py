@@ -2,6 +2,7 @@
 """A user's two hosts, reached by ssh."""
 
 import subprocess
+import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Iterator
@@ -29,7 +30,9 @@ def _reach(place: str, undo: ExitStack) -> tuple[Host, str]:
     destination, _, interface = place.rpartition(":")
     if not destination or not interface:
         raise Failure(f"'{place}' is not of the form [USER@]HOST:INTERFACE.")
-    host = Host(("ssh", "-o", "BatchMode=yes", "--", destination))
+    sockets = undo.enter_context(tempfile.TemporaryDirectory())
+    host = Host(("ssh", "-oBatchMode=yes", "-oControlMaster=auto", "-oControlPersist=10",
+                 f"-oControlPath={sockets}/master", "--", destination))
     if host.run("id", "-u").strip() != "0":
         raise Failure(f"{destination}: adding devices needs root. Log in as root@HOST.")
 

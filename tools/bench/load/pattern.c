@@ -17,7 +17,7 @@ void *allocate(size_t count, size_t size)
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	if (memory == MAP_FAILED)
-		err(1, "cannot allocate %zu times %zu bytes", count, size);
+		err(1, "no memory for %zu times %zu bytes", count, size);
 	return memory;
 }
 
