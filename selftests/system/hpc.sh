@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# UCX, libfabric and Open MPI between two guests, with the commands of their how-to pages.
+# machine: pair
+# set: full
+# timeout: 1200
+# packages: ucx-utils libfabric-bin openmpi-bin libopenmpi-dev
+# prepare: mkdir -p build && mpicc -O2 -Wall -o build/mpi-exchange selftests/workloads/mpi-exchange.c
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/workloads/howto.sh"
+
+# on_the_device PACKETS COMMAND...: these libraries would as soon fall back to TCP.
+on_the_device() {
+	local name=rx_packets before
+
+	[[ ${DEV[b]} != rxe* ]] || name=rcvd_pkts
+	before=$(counter b "$name")
+	"${@:2}"
+	(($(counter b "$name") - before >= $1)) || fail "the traffic went another way"
+}
+
+ucx_transports() {
+	expect_match "$(follow a ucx "See what UCX found")" 'rc_verbs.*ud_verbs'
+}
+
+# ucx HEADING SETTING...
+ucx() {
+	start_recipes 13337 "$(recipe b ucx "Start a server")" "$(recipe a ucx "$@")"
+	finish_pair
+	grep Final: "$TMP/client.log"
+	not grep ERROR "$TMP/client.log" "$TMP/server.log"
+}
+
+# libfabric ENDPOINT PROVIDER [DOMAIN SUFFIX]
+libfabric() {
+	local settings=("ENDPOINT=$1" "PROVIDER=$2" "DOMAIN=${DEV[a]}${3-}")
+
+	follow a libfabric "See what libfabric found" "${settings[@]}"
+	start_recipes 47592 \
+		"$(recipe b libfabric "Start a server" "${settings[@]}")" \
+		"$(recipe a libfabric "Run the client" "${settings[@]}")"
+	finish_pair
+}
+
+mpi() {
+	local output
+
+	output=$(follow a mpi "$1" "PROGRAM=$BUILD/mpi-exchange" \
+		 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+		 "OMPI_MCA_plm_rsh_agent=$TOP/selftests/workloads/peer-shell")
+	expect_match "$output" 'rank 0: 0 wrong'
+	expect_match "$output" 'rank 1: 0 wrong'
+}
+
+two_hosts
+# The server of ucx_perftest opens the device that its client names.
+on b rdma dev set "${DEV[b]}" name "${DEV[a]}"
+defer on b rdma dev set "${DEV[a]}" name "${DEV[b]}"
+DEV[b]=${DEV[a]}
+await_gids
+check ucx_finds_both_transports ucx_transports
+for transport in rc_verbs ud_verbs; do
+	check ucx_$transport on_the_device 200 ucx "Measure one transport" TRANSPORT=$transport
+done
+for test in tag_bw ucp_put_bw ucp_get; do
+	check ucx_$test on_the_device 50 ucx "Measure the protocol layer" TEST=$test SIZE=100000
+done
+check libfabric_msg on_the_device 50 libfabric msg verbs
+check libfabric_dgram on_the_device 20 libfabric dgram verbs -dgram
+check libfabric_rdm on_the_device 50 libfabric rdm 'verbs;ofi_rxm'
+check mpi_over_ucx on_the_device 1000 mpi "Run over UCX"
+check mpi_over_libfabric on_the_device 1000 mpi "Run over libfabric"
+finish
