@@ -110,29 +110,29 @@ int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc) TCROCE_KF
 
 /* The QP's lock, which all the rest need. */
 struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;
-void bpf_tcroce_qp_unlock(struct tcroce_lock *qp) TCROCE_KFUNC;
-void bpf_tcroce_wake(struct tcroce_lock *qp, __u64 when_ns) TCROCE_KFUNC;
+void bpf_tcroce_qp_unlock(struct tcroce_lock *lock) TCROCE_KFUNC;
+void bpf_tcroce_wake(struct tcroce_lock *lock, __u64 when_ns) TCROCE_KFUNC;
 
 /* The responder. */
-int bpf_tcroce_receive(struct tcroce_lock *qp, const struct tcroce_packet *packet) TCROCE_KFUNC;
-int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packet, __u32 msn,
+int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce_packet *packet) TCROCE_KFUNC;
+int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce_packet *packet, __u32 msn,
 		       __u32 mode) TCROCE_KFUNC;
-int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz,
+int bpf_tcroce_reply(struct tcroce_lock *lock, const void *packet, __u32 packet__sz,
 		     __u32 in_order) TCROCE_KFUNC;
-void bpf_tcroce_refuse(struct tcroce_lock *qp, __u32 verdict, __u32 psn) TCROCE_KFUNC;
+void bpf_tcroce_refuse(struct tcroce_lock *lock, __u32 verdict, __u32 psn) TCROCE_KFUNC;
 
 /* The requester. */
-int bpf_tcroce_acked(struct tcroce_lock *qp, __u32 end_psn) TCROCE_KFUNC;
-int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *packet) TCROCE_KFUNC;
-void bpf_tcroce_rejected(struct tcroce_lock *qp, __u32 syndrome) TCROCE_KFUNC;
-void bpf_tcroce_resend(struct tcroce_lock *qp, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
+int bpf_tcroce_acked(struct tcroce_lock *lock, __u32 end_psn) TCROCE_KFUNC;
+int bpf_tcroce_answered(struct tcroce_lock *lock, const struct tcroce_packet *packet) TCROCE_KFUNC;
+void bpf_tcroce_rejected(struct tcroce_lock *lock, __u32 syndrome) TCROCE_KFUNC;
+void bpf_tcroce_resend(struct tcroce_lock *lock, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
 
 /* Packets that have to wait. */
-int bpf_tcroce_hold(struct tcroce_lock *qp, __u32 side, const struct tcroce_packet *packet,
+int bpf_tcroce_hold(struct tcroce_lock *lock, __u32 side, const struct tcroce_packet *packet,
 		    __u32 slot, __u32 span) TCROCE_KFUNC;
-int bpf_tcroce_unhold(struct tcroce_lock *qp, __u32 side, struct tcroce_packet *packet,
+int bpf_tcroce_unhold(struct tcroce_lock *lock, __u32 side, struct tcroce_packet *packet,
 		      __u32 slot) TCROCE_KFUNC;
-__u32 bpf_tcroce_hole(struct tcroce_lock *qp, __u32 side, __u32 slot, __u32 count) TCROCE_KFUNC;
-void bpf_tcroce_discard(struct tcroce_lock *qp, __u32 side) TCROCE_KFUNC;
+__u32 bpf_tcroce_hole(struct tcroce_lock *lock, __u32 side, __u32 slot, __u32 count) TCROCE_KFUNC;
+void bpf_tcroce_discard(struct tcroce_lock *lock, __u32 side) TCROCE_KFUNC;
 
 #endif /* TCROCE_KFUNCS_H */

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * When to use the vector unit. x86's crc32_le() goes by tables, and without
+ * fast short REP MOVSB its memcpy() moves eight bytes at a time.
+ */
+#include <linux/jump_label.h>
+#include <linux/percpu.h>
+#include <asm/fpu/api.h>
+
+#include "bytes.h"
+
+/* Below this, saving the user's registers costs more than it gains. */
+#define VECTOR_MIN	256
+#define BLOCK		16
+
+enum fpu_use {
+	FPU_PER_CALL,
+	FPU_KEEP,		/* whoever takes the FPU next keeps it */
+	FPU_KEPT,
+};
+
+static DEFINE_STATIC_KEY_FALSE(use_avx);
+static DEFINE_STATIC_KEY_FALSE(use_vpclmul);
+static DEFINE_PER_CPU(enum fpu_use, fpu_use);
+
+void tcroce_bytes_init(void)
+{
+	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !boot_cpu_has(X86_FEATURE_AVX) ||
+	    !cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL))
+		return;
+	static_branch_enable(&use_avx);
+	if (boot_cpu_has(X86_FEATURE_VPCLMULQDQ) && boot_cpu_has(X86_FEATURE_AVX2))
+		static_branch_enable(&use_vpclmul);
+}
+
+/* From here to tcroce_bytes_end(), all calls share one FPU section. Do not nest. */
+void tcroce_bytes_begin(void)
+{
+	/* With PREEMPT_RT, the spinlocks in between may sleep. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		__this_cpu_write(fpu_use, FPU_KEEP);
+}
+
+void tcroce_bytes_end(void)
+{
+	if (__this_cpu_read(fpu_use) == FPU_KEPT)
+		kernel_fpu_end();
+	__this_cpu_write(fpu_use, FPU_PER_CALL);
+}
+
+static __always_inline bool vector_get(u32 len)
+{
+	enum fpu_use use;
+
+	if (!static_branch_likely(&use_avx) || len < VECTOR_MIN)
+		return false;
+	use = __this_cpu_read(fpu_use);
+	if (use == FPU_KEPT)
+		return true;
+	if (!irq_fpu_usable())
+		return false;
+	kernel_fpu_begin_mask(0);
+	if (use == FPU_KEEP)
+		__this_cpu_write(fpu_use, FPU_KEPT);
+	return true;
+}
+
+static __always_inline void vector_put(void)
+{
+	if (__this_cpu_read(fpu_use) != FPU_KEPT)
+		kernel_fpu_end();
+}
+
+/* The CRC register after @head and then @data. */
+u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
+{
+	u32 odd = head_len % BLOCK, tail = len % BLOCK;
+
+	if (!vector_get(len))
+		return crc32_le(head_len ? crc32_le(crc, head, head_len) : crc, data, len);
+
+	if (odd)
+		crc = crc32_le(crc, head, odd);
+	if (static_branch_likely(&use_vpclmul))
+		crc = tcroce_crc_vpclmul(crc, head + odd, head_len - odd, data, len - tail);
+	else
+		crc = tcroce_crc_avx(crc, head + odd, head_len - odd, data, len - tail);
+	vector_put();
+	return tail ? crc32_le(crc, data + len - tail, tail) : crc;
+}
+
+void tcroce_copy(void *to, const void *from, u32 len)
+{
+	/* KASAN does not see what the vector copy touches. */
+	if (IS_ENABLED(CONFIG_KASAN) || cpu_feature_enabled(X86_FEATURE_FSRM) || !vector_get(len)) {
+		memcpy(to, from, len);
+		return;
+	}
+	tcroce_copy_avx(to, from, len);
+	vector_put();
+}

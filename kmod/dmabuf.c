@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* MRs on dma-bufs. The CPU is our DMA engine, so the exporter has to offer a mapping. */
+#include <linux/dma-buf.h>
+#include <linux/module.h>
+
+#include "key.h"
+
+struct tcroce_dmabuf {
+	struct dma_buf *buffer;
+	struct iosys_map map;
+};
+
+static void release(struct tcroce_mr *mr)
+{
+	struct tcroce_dmabuf *dmabuf = mr->dmabuf;
+
+	if (iosys_map_is_set(&dmabuf->map))
+		dma_buf_vunmap_unlocked(dmabuf->buffer, &dmabuf->map);
+	dma_buf_put(dmabuf->buffer);
+	kfree(dmabuf);
+}
+
+static int map_buffer(struct tcroce_mr *mr, int fd, u64 offset, u64 length)
+{
+	struct dma_buf *buffer = dma_buf_get(fd);
+	struct iosys_map map;
+
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+	mr->dmabuf = kzalloc(sizeof(*mr->dmabuf), GFP_KERNEL_ACCOUNT);
+	if (!mr->dmabuf) {
+		dma_buf_put(buffer);
+		return -ENOMEM;
+	}
+	mr->dmabuf->buffer = buffer;
+	mr->release = release;
+
+	if (!length || offset > buffer->size || length > buffer->size - offset)
+		return -EINVAL;
+	if (ib_access_writable(mr->key.access) && !(buffer->file->f_mode & FMODE_WRITE))
+		return -EACCES;
+	if (dma_buf_vmap_unlocked(buffer, &map))
+		return -EOPNOTSUPP;
+	mr->dmabuf->map = map;
+	if (map.is_iomem)
+		return -EOPNOTSUPP;
+
+	mr->key.start = (uintptr_t)map.vaddr + offset;
+	return 0;
+}
+
+struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
+				   int access, struct uverbs_attr_bundle *attrs)
+{
+	struct tcroce_mr *mr = tcroce_mr_alloc(pd, KEY_LINEAR, access);
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	mr->key.iova = iova;
+	mr->key.length = length;
+	return tcroce_mr_finish(mr, map_buffer(mr, fd, offset, length));
+}
+
+MODULE_IMPORT_NS(DMA_BUF);

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <linux/mm.h>
+#include <linux/random.h>
+
+#include "bytes.h"
+#include "key.h"
+#include "qp.h"
+
+#define WRITING (IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
+
+static DEFINE_PER_CPU(spinlock_t, guards);
+
+/* An access that has been allowed, and keeps its memory in place until closed. */
+struct view {
+	struct tcroce_key *key;
+	const struct tcroce_key *backing;	/* differs for a window */
+	u64 position;				/* in the backing */
+};
+
+void tcroce_keys_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		spin_lock_init(per_cpu_ptr(&guards, cpu));
+}
+
+/* Waits for the accesses that are under way: a packet's copy on each CPU, at most. */
+void tcroce_keys_quiesce(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		spin_lock_bh(per_cpu_ptr(&guards, cpu));
+		spin_unlock_bh(per_cpu_ptr(&guards, cpu));
+	}
+}
+
+/* Gives @key its value. No access matches it before this returns. */
+int tcroce_key_publish(struct tcroce_key *key, struct ib_pd *pd)
+{
+	int err;
+
+	spin_lock_init(&key->lock);
+	err = tcroce_table_add(&tcroce_key_table, &key->slot, GFP_KERNEL);
+	if (err)
+		return err;
+	key->value = key->slot.id << TCROCE_KEY_TAG_BITS | get_random_u8();
+	WRITE_ONCE(key->pd, tcroce_pd_serial(pd));
+	return 0;
+}
+
+void tcroce_key_withdraw(struct tcroce_key *key)
+{
+	tcroce_table_remove(&tcroce_key_table, &key->slot);
+	tcroce_keys_quiesce();
+}
+
+/* Under RCU. The tag is the caller's to check. */
+struct tcroce_key *tcroce_key_find(u32 value, u64 pd)
+{
+	struct tcroce_key *key = tcroce_table_find(&tcroce_key_table, value >> TCROCE_KEY_TAG_BITS,
+						   struct tcroce_key);
+
+	return key && key->pd == pd ? key : NULL;
+}
+
+static bool is_revocable(const struct tcroce_key *key)
+{
+	return key->kind >= KEY_FAST;
+}
+
+static bool window_serves(const struct tcroce_key *key, const struct tcroce_qp *qp)
+{
+	return key->window.type == IB_MW_TYPE_1 || key->window.qp == qp->serial;
+}
+
+static void close_view(const struct view *view)
+{
+	if (view->key && is_revocable(view->key))
+		spin_unlock(&view->key->lock);
+	spin_unlock(this_cpu_ptr(&guards));
+}
+
+/* Whatever this returns, close the view. */
+static __always_inline int open_view(struct view *view, const struct tcroce_access *access)
+{
+	struct tcroce_key *key;
+
+	spin_lock(this_cpu_ptr(&guards));
+	key = tcroce_key_find(access->key, access->pd);
+	view->key = key;
+	if (!key)
+		return -EACCES;
+	if (is_revocable(key))
+		spin_lock(&key->lock);
+	if (!key->valid || key->value != access->key || access->rights & ~key->access ||
+	    !tcroce_key_covers(key, access->va, access->length))
+		return -EACCES;
+
+	view->backing = key;
+	view->position = key->start + (access->va - key->iova);
+	if (key->kind == KEY_WINDOW) {
+		if (!(access->rights & TCROCE_REMOTE_ACCESS) || !window_serves(key, access->qp))
+			return -EACCES;
+		view->backing = &key->window.mr->key;
+	}
+	return 0;
+}
+
+/*
+ * The bytes at the view's position. Cuts @length down to what is contiguous.
+ * Every page has a kernel address, since the core has no virtual DMA with HIGHMEM.
+ */
+static __always_inline void *map_view(const struct view *view, const struct tcroce_access *access,
+				      u32 done, u32 *length)
+{
+	const struct tcroce_key *key = view->backing;
+	u64 position = view->position + done;
+	struct page *page;
+	u32 within;
+
+	if (key->kind == KEY_LINEAR)
+		return (void *)(uintptr_t)position;
+
+	within = position & (BIT(key->block_shift) - 1);
+	*length = min_t(u32, *length, BIT(key->block_shift) - within);
+	if (key->kind == KEY_FAST)
+		return (void *)key->blocks[position >> key->block_shift] + within;
+	if (key->kind == KEY_PINNED)
+		return page_address(key->pages[position >> PAGE_SHIFT]) + within;
+
+	page = tcroce_odp_page(key->odp, access->qp, position, access->length - done,
+			       access->rights & WRITING);
+	return IS_ERR(page) ? ERR_CAST(page) : page_address(page) + within;
+}
+
+/* Sets *@revocable, if given, when a local operation could take the key away. */
+int tcroce_key_check(const struct tcroce_access *access, bool *revocable)
+{
+	struct view view;
+	int err = open_view(&view, access);
+
+	if (!err && revocable && is_revocable(view.key))
+		*revocable = true;
+	close_view(&view);
+	return err;
+}
+
+/* Copies the range's first @length bytes: into it if the rights say writing, else out. */
+int tcroce_key_copy(const struct tcroce_access *access, void *buffer, u32 length)
+{
+	struct view view;
+	int err = open_view(&view, access);
+
+	if (WARN_ON_ONCE(length > access->length))
+		err = -EACCES;
+	for (u32 done = 0, piece; !err && done < length; done += piece) {
+		void *memory;
+
+		piece = length - done;
+		memory = map_view(&view, access, done, &piece);
+		if (IS_ERR(memory))
+			err = PTR_ERR(memory);
+		else if (access->rights & WRITING)
+			tcroce_copy(memory, buffer + done, piece);
+		else
+			tcroce_copy(buffer + done, memory, piece);
+	}
+	close_view(&view);
+	return err;
+}
+
+/* The CPU's own atomics, so they are atomic against the owner's threads too. */
+int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 data, u64 compare,
+		      u64 *old)
+{
+	u32 length = sizeof(u64);
+	struct view view;
+	int err = open_view(&view, access);
+	atomic64_t *word = err ? ERR_PTR(err) : map_view(&view, access, 0, &length);
+
+	if (IS_ERR(word))
+		err = PTR_ERR(word);
+	else if (!IS_ALIGNED((uintptr_t)word, sizeof(u64)))
+		err = -EINVAL;
+	else if (op == OP_COMPARE_SWAP)
+		*old = atomic64_cmpxchg(word, compare, data);
+	else if (op == OP_FETCH_ADD)
+		*old = atomic64_fetch_add(data, word);
+	else
+		*old = atomic64_xchg(word, data);
+	close_view(&view);
+	return err;
+}
+
+static bool may_invalidate(const struct tcroce_key *key, const struct tcroce_qp *qp, u32 value,
+			   bool remote)
+{
+	if (key->kind == KEY_WINDOW && key->window.type == IB_MW_TYPE_1)
+		return false;
+	/* Consumers invalidate to be sure, also when the peer has done it for them. */
+	if (!key->valid)
+		return !remote || key->value == value;
+	if (key->value != value)
+		return false;
+	if (!remote)
+		return true;
+	return key->kind == KEY_WINDOW ? window_serves(key, qp) :
+					 key->access & TCROCE_REMOTE_ACCESS;
+}
+
+int tcroce_key_invalidate(struct tcroce_qp *qp, u64 pd, u32 value, bool remote, bool dry_run)
+{
+	struct tcroce_key *key = tcroce_key_find(value, pd);
+	bool allowed;
+
+	if (!key || !is_revocable(key))
+		return -EACCES;
+
+	spin_lock(&key->lock);
+	allowed = may_invalidate(key, qp, value, remote);
+	if (allowed && !dry_run) {
+		if (key->kind == KEY_WINDOW)
+			tcroce_window_unbind(key);
+		key->valid = false;
+	}
+	spin_unlock(&key->lock);
+	return allowed ? 0 : -EACCES;
+}
+
+/*
+ * Copies @length bytes at @offset of a gather or scatter list, which may lie in
+ * a ring. @access brings the QP, PD and rights. @expected, no less than @length,
+ * is how much of the list the message is likely to use from there; page faults
+ * go by it. Returns -EMSGSIZE if the list is too short.
+ */
+int tcroce_sgl_copy(struct tcroce_access *access, const struct tcroce_sge *sge, u32 num_sge,
+		    u32 offset, void *buffer, u32 length, u32 expected)
+{
+	for (; length; sge++, num_sge--) {
+		u32 size, piece;
+		int err;
+
+		if (!num_sge)
+			return -EMSGSIZE;
+		size = READ_ONCE(sge->length);
+		if (offset >= size) {
+			offset -= size;
+			continue;
+		}
+
+		access->key = READ_ONCE(sge->lkey);
+		access->va = READ_ONCE(sge->addr) + offset;
+		access->length = min(size - offset, expected);
+		piece = min(access->length, length);
+		err = tcroce_key_copy(access, buffer, piece);
+		if (err)
+			return err;
+		buffer += piece;
+		length -= piece;
+		expected -= piece;
+		offset = 0;
+	}
+	return 0;
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Running a QP: its lock, the work that dropping it does, its timer and its deferred work. */
+#include "bytes.h"
+#include "frame.h"
+
+#define RETRY_NS	NSEC_PER_MSEC
+
+/* Stands in for an entry that root has deleted. What is written here is of no account. */
+static struct tcroce_qp_entry missing_entry;
+
+struct tcroce_qp_entry *tcroce_entry_lookup(struct tcroce_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	qp->entry = tcroce_map_find(TCROCE_MAP_QPS, qp->slot.id) ?: &missing_entry;
+	return qp->entry;
+}
+
+/* Fails if the QP is dead. */
+bool tcroce_qp_lock(struct tcroce_qp *qp)
+{
+	spin_lock_bh(&qp->lock);
+	if (unlikely(qp->dead)) {
+		spin_unlock_bh(&qp->lock);
+		return false;
+	}
+	rcu_read_lock();
+	tcroce_bytes_begin();
+	return true;
+}
+
+/* Requests and responses share the room to send in, so they take turns to go first. */
+static void run(struct tcroce_qp *qp)
+{
+	enum ib_qp_state state = qp->attr.qp_state;
+	bool responses = !list_empty(&qp->resp.jobs);
+
+	qp->tx.responses_first ^= responses;
+	if (responses && qp->tx.responses_first)
+		tcroce_responses_run(qp);
+
+	if (tcroce_qp_sends(qp))
+		tcroce_sender_run(qp);
+	else if (state == IB_QPS_ERR || state == IB_QPS_SQE)
+		tcroce_sq_flush(qp);
+	if (state == IB_QPS_ERR)
+		tcroce_rq_flush(qp);
+
+	if (responses && !qp->tx.responses_first)
+		tcroce_responses_run(qp);
+}
+
+/* Of two deadlines, where 0 is never. */
+static u64 sooner(u64 a, u64 b)
+{
+	return a - 1 < b - 1 ? a : b;
+}
+
+/* Deadlines mostly move away, so the timer is left to go off early and be set again. */
+static void arm_timer(struct tcroce_qp *qp)
+{
+	u64 deadline = sooner(sooner(qp->sq.timeout_ns, qp->sq.probe_ns),
+			      sooner(qp->sq.pause_ns, sooner(qp->wake_ns, qp->retry_ns)));
+
+	if (sooner(deadline, qp->armed_ns) == qp->armed_ns)
+		return;
+	qp->armed_ns = deadline;
+	hrtimer_start(&qp->timer, deadline, HRTIMER_MODE_ABS_SOFT);
+}
+
+void tcroce_qp_unlock(struct tcroce_qp *qp)
+{
+	bool wake;
+
+	if (qp->wanted) {
+		run(qp);
+		qp->wanted = false;
+	}
+	if (unlikely(qp->cq_overflowed) && qp->attr.qp_state != IB_QPS_ERR) {
+		tcroce_qp_event(qp, IB_EVENT_QP_FATAL);
+		tcroce_qp_fail(qp, IB_WC_FATAL_ERR, 0, true);
+	}
+	qp->cq_overflowed = false;
+	tcroce_frame_close(qp);
+	tcroce_bytes_end();
+	arm_timer(qp);
+
+	wake = qp->wake_programs;
+	qp->wake_programs = false;
+	qp->entry = NULL;
+	tcroce_tx_drain_and_unlock(qp);
+	if (unlikely(wake))
+		tcroce_signal_wake(qp->dev, qp->slot.id);
+	rcu_read_unlock();
+	local_bh_enable();
+}
+
+static void run_now(struct tcroce_qp *qp)
+{
+	if (!tcroce_qp_lock(qp))
+		return;
+	qp->wanted = true;
+	tcroce_qp_unlock(qp);
+}
+
+/* The doorbell, from any context. */
+void tcroce_qp_kick(struct tcroce_qp *qp)
+{
+	if (irqs_disabled() || in_hardirq())
+		queue_work(system_bh_wq, &qp->work);
+	else
+		run_now(qp);
+}
+
+/* Has all that was waiting, here or in the programs, try again. */
+void tcroce_qp_resume(struct tcroce_qp *qp)
+{
+	qp->wanted = true;
+	qp->wake_programs |= qp->holds[SIDE_REQUESTS] || qp->holds[SIDE_RESPONSES];
+}
+
+void tcroce_qp_retry_soon(struct tcroce_qp *qp)
+{
+	if (!qp->retry_ns)
+		qp->retry_ns = ktime_get_ns() + RETRY_NS;
+}
+
+void tcroce_qp_event(struct tcroce_qp *qp, enum ib_event_type event)
+{
+	set_bit(event, &qp->events);
+	queue_work(system_bh_wq, &qp->work);
+}
+
+static void qp_work(struct work_struct *work)
+{
+	struct tcroce_qp *qp = container_of(work, struct tcroce_qp, work);
+	struct ib_event event = { .device = qp->ibqp->device, .element.qp = qp->ibqp };
+	unsigned long events = xchg(&qp->events, 0);
+	int type;
+
+	run_now(qp);
+	for_each_set_bit(type, &events, BITS_PER_LONG) {
+		event.event = type;
+		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);
+	}
+}
+
+static bool take_deadline(u64 *deadline_ns, u64 now_ns)
+{
+	if (!*deadline_ns || now_ns < *deadline_ns)
+		return false;
+	*deadline_ns = 0;
+	return true;
+}
+
+static enum hrtimer_restart qp_timer(struct hrtimer *timer)
+{
+	struct tcroce_qp *qp = container_of(timer, struct tcroce_qp, timer);
+	u64 now_ns;
+
+	if (!tcroce_qp_lock(qp))
+		return HRTIMER_NORESTART;
+	now_ns = ktime_get_ns();
+	qp->armed_ns = 0;
+	if (take_deadline(&qp->wake_ns, now_ns))
+		qp->wake_programs = true;
+	if (take_deadline(&qp->retry_ns, now_ns))
+		tcroce_qp_resume(qp);
+	if (take_deadline(&qp->sq.pause_ns, now_ns))
+		qp->wanted = true;
+	tcroce_retry_expire(qp, now_ns);
+	tcroce_qp_unlock(qp);
+	return HRTIMER_NORESTART;
+}
+
+void tcroce_qp_start_running(struct tcroce_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	hrtimer_init(&qp->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	qp->timer.function = qp_timer;
+	INIT_WORK(&qp->work, qp_work);
+	tcroce_tx_init(qp);
+}
+
+/* Afterwards nothing refers to the QP's rings, CQs or consumer. */
+void tcroce_qp_stop_running(struct tcroce_qp *qp)
+{
+	spin_lock_bh(&qp->lock);
+	rcu_read_lock();
+	tcroce_qp_abandon(qp);
+	qp->dead = true;
+	rcu_read_unlock();
+	spin_unlock_bh(&qp->lock);
+
+	hrtimer_cancel(&qp->timer);
+	disable_work_sync(&qp->work);
+}

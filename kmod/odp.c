@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <linux/hmm.h>
+#include <linux/sched/mm.h>
+
+#include "binding.h"
+#include "odp.h"
+
+#define POPULATE_PATIENCE	(10 * HZ)
+
+/* Under odp->lock. Returns how many pages it took out. */
+static unsigned long forget_pages(struct tcroce_odp *odp, unsigned long first, unsigned long last,
+				  bool may_sleep)
+{
+	unsigned long index, count = 0;
+	void *entry;
+
+	xa_for_each_range(&odp->pages, index, entry, first, last) {
+		xa_erase(&odp->pages, index);
+		/* Our writes went through no page table, which would have recorded them. */
+		if (xa_pointer_tag(entry) == ODP_WRITABLE)
+			folio_mark_dirty(page_folio((struct page *)xa_untag_pointer(entry)));
+		count++;
+		if (may_sleep)
+			cond_resched();
+	}
+	if (count)
+		tcroce_keys_quiesce();
+	return count;
+}
+
+static bool invalidate(struct mmu_interval_notifier *notifier,
+		       const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	struct tcroce_odp *odp = container_of(notifier, struct tcroce_odp, notifier);
+	bool may_sleep = mmu_notifier_range_blockable(range);
+	unsigned long count;
+
+	if (may_sleep)
+		mutex_lock(&odp->lock);
+	else if (!mutex_trylock(&odp->lock))
+		return false;
+
+	mmu_interval_set_seq(notifier, sequence);
+	count = forget_pages(odp, range->start >> PAGE_SHIFT, (range->end - 1) >> PAGE_SHIFT,
+			     may_sleep);
+	if (count && odp->dev)
+		tcroce_device_count(odp->dev, odp_invalidations, count);
+	mutex_unlock(&odp->lock);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = invalidate };
+
+/* Reclaim takes odp->lock, so nothing under it may wait for memory. */
+static int mirror_pages(struct tcroce_odp *odp, const struct hmm_range *range, bool prefetch)
+{
+	bool write = range->default_flags & HMM_PFN_REQ_WRITE;
+	unsigned long index = range->start >> PAGE_SHIFT;
+	const unsigned long *pfn = range->hmm_pfns;
+	unsigned int added = 0;
+	int err = 0;
+
+	mutex_lock(&odp->lock);
+	if (!odp->dev)
+		err = -EFAULT;
+	else if (mmu_interval_read_retry(&odp->notifier, range->notifier_seq))
+		err = -EBUSY;
+
+	for (; !err && index < range->end >> PAGE_SHIFT; index++, pfn++) {
+		void *old = xa_load(&odp->pages, index);
+
+		if (!(*pfn & HMM_PFN_VALID) || (old && xa_pointer_tag(old) >= write))
+			continue;
+		err = xa_err(xa_store(&odp->pages, index,
+				      xa_tag_pointer(hmm_pfn_to_page(*pfn), write), GFP_NOWAIT));
+		if (err)
+			break;
+		added++;
+	}
+
+	if (added && prefetch)
+		tcroce_device_count(odp->dev, odp_prefetches, added);
+	else if (added)
+		tcroce_device_count(odp->dev, odp_faults, added);
+	mutex_unlock(&odp->lock);
+
+	if (err == -ENOMEM)
+		return xa_reserve(&odp->pages, index, GFP_KERNEL) ?: -EBUSY;
+	return err;
+}
+
+static int populate_batch(struct tcroce_odp *odp, struct hmm_range *range, bool prefetch)
+{
+	unsigned long deadline = jiffies + POPULATE_PATIENCE;
+	struct mm_struct *mm = odp->notifier.mm;
+	int err;
+
+	do {
+		range->notifier_seq = mmu_interval_read_begin(&odp->notifier);
+		mmap_read_lock(mm);
+		err = hmm_range_fault(range);
+		mmap_read_unlock(mm);
+		err = err ?: mirror_pages(odp, range, prefetch);
+		cond_resched();
+	} while (err == -EBUSY && time_before(jiffies, deadline));
+	return err;
+}
+
+/* Makes a range present in the mirror. Sleeps. */
+int tcroce_odp_populate(struct tcroce_odp *odp, unsigned long address, u64 length,
+			enum tcroce_odp_need need, bool prefetch)
+{
+	unsigned long last = odp->notifier.interval_tree.last;
+	unsigned long pfns[ODP_BATCH];
+	struct hmm_range range = {
+		.notifier = &odp->notifier,
+		.start = address & PAGE_MASK,
+		.hmm_pfns = pfns,
+		.default_flags = (need >= ODP_READ ? HMM_PFN_REQ_FAULT : 0) |
+				 (need == ODP_WRITE ? HMM_PFN_REQ_WRITE : 0),
+	};
+	unsigned long end;
+	int err = 0;
+
+	if (!length)
+		return 0;
+	if (address > last || length - 1 > last - address || !mmget_not_zero(odp->notifier.mm))
+		return -EFAULT;
+
+	for (end = PAGE_ALIGN(address + length); !err && range.start < end;
+	     range.start = range.end) {
+		range.end = range.start + min(end - range.start, ODP_BATCH * PAGE_SIZE);
+		err = fatal_signal_pending(current) ? -EINTR :
+						      populate_batch(odp, &range, prefetch);
+	}
+	mmput(odp->notifier.mm);
+	return err;
+}
+
+static void free_odp(struct kref *users)
+{
+	struct tcroce_odp *odp = container_of(users, struct tcroce_odp, users);
+
+	mmu_interval_notifier_remove(&odp->notifier);
+	xa_destroy(&odp->pages);
+	kfree_rcu(odp, rcu);
+}
+
+void tcroce_odp_put(struct tcroce_odp *odp)
+{
+	kref_put(&odp->users, free_odp);
+}
+
+/* A fault that is waiting for a disk does not hold up deregistration. */
+static void detach(struct tcroce_mr *mr)
+{
+	struct tcroce_odp *odp = mr->key.odp;
+
+	mutex_lock(&odp->lock);
+	odp->dev = NULL;
+	forget_pages(odp, 0, ULONG_MAX, true);
+	mutex_unlock(&odp->lock);
+	tcroce_odp_put(odp);
+}
+
+int tcroce_odp_attach(struct tcroce_mr *mr, u64 start, u64 length)
+{
+	struct tcroce_odp *odp;
+	int err;
+
+	/* The implicit MR, of the whole address space, has the largest size that its owner has. */
+	if (!start && length >= U32_MAX && (length == U64_MAX || length == SIZE_MAX ||
+					    (in_compat_syscall() && length == U32_MAX))) {
+		if (mr->key.iova || mr->key.access & IB_ACCESS_HUGETLB)
+			return -EINVAL;
+		length = TASK_SIZE;
+		mr->key.length = length;
+	}
+	if (!length || start >= TASK_SIZE || length > TASK_SIZE - start)
+		return -EINVAL;
+
+	odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
+	if (!odp)
+		return -ENOMEM;
+	xa_init(&odp->pages);
+	mutex_init(&odp->lock);
+	kref_init(&odp->users);
+	odp->dev = to_tcroce_dev(mr->ibmr.device);
+
+	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, start & PAGE_MASK,
+					   PAGE_ALIGN(start + length) - (start & PAGE_MASK),
+					   &notifier_ops);
+	if (err) {
+		kfree(odp);
+		return err;
+	}
+	mr->key.odp = odp;
+	mr->key.start = start;
+	mr->release = detach;
+	return 0;
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Getting at a range of an skb's bytes. */
+#include "frame.h"
+
+struct bounce {
+	u8 bytes[TCROCE_BOUNCE_SIZE];
+};
+
+static struct bounce __percpu *bounces;
+
+int tcroce_payload_init(void)
+{
+	bounces = alloc_percpu(struct bounce);
+	return bounces ? 0 : -ENOMEM;
+}
+
+void tcroce_payload_exit(void)
+{
+	free_percpu(bounces);
+}
+
+/* The range in place, or NULL unless it lies within the head or within one fragment. */
+void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	const struct skb_shared_info *shinfo = skb_shinfo(skb);
+	u32 size = skb_headlen(skb);
+
+	if (offset < size)
+		return len <= size - offset ? skb->data + offset : NULL;
+	if (!skb_frags_readable(skb))
+		return NULL;
+
+	for (int i = 0; i < shinfo->nr_frags; i++) {
+		offset -= size;
+		size = skb_frag_size(&shinfo->frags[i]);
+		if (offset < size)
+			return len <= size - offset ? skb_frag_address(&shinfo->frags[i]) + offset :
+						      NULL;
+	}
+	return NULL;
+}
+
+/* The range in one piece, until this CPU's next call; NULL if the skb does not have it. */
+const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	void *bytes = tcroce_skb_direct(skb, offset, len);
+
+	if (likely(bytes))
+		return bytes;
+	if (len > TCROCE_BOUNCE_SIZE || offset > skb->len || len > skb->len - offset)
+		return NULL;
+	bytes = this_cpu_ptr(bounces);
+	return skb_copy_bits(skb, offset, bytes, len) ? NULL : bytes;
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The one port: active while the link is up and both programs are attached. */
+#include <linux/ethtool.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "binding.h"
+
+void tcroce_port_update(struct tcroce_dev *dev)
+{
+	struct ib_event event = { .device = &dev->ibdev, .element.port_num = TCROCE_PORT };
+	enum ib_port_state state;
+
+	spin_lock(&dev->port_lock);
+	state = netif_running(dev->ndev) && netif_carrier_ok(dev->ndev) &&
+		READ_ONCE(dev->attached) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	if (state != dev->port_state) {
+		WRITE_ONCE(dev->port_state, state);
+		if (state == IB_PORT_DOWN)
+			tcroce_device_count(dev, link_downs, 1);
+		event.event = state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
+		if (ib_device_try_get(&dev->ibdev)) {
+			ib_dispatch_event(&event);
+			ib_device_put(&dev->ibdev);
+		}
+	}
+	spin_unlock(&dev->port_lock);
+}
+
+enum ib_mtu tcroce_port_mtu(const struct tcroce_dev *dev)
+{
+	return iboe_get_mtu(READ_ONCE(dev->ndev->mtu)) ?: IB_MTU_256;
+}
+
+int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
+	const struct ethtool_ops *ethtool = dev->ndev->ethtool_ops;
+
+	/* Whoever has just repaired the device, or raised the link, need not wait. */
+	if (!READ_ONCE(dev->attached))
+		tcroce_probe(dev);
+	else
+		tcroce_port_update(dev);
+
+	attr->state = READ_ONCE(dev->port_state);
+	attr->phys_state = attr->state == IB_PORT_ACTIVE ? IB_PORT_PHYS_STATE_LINK_UP :
+			   netif_running(dev->ndev) ? IB_PORT_PHYS_STATE_POLLING :
+						      IB_PORT_PHYS_STATE_DISABLED;
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = tcroce_port_mtu(dev);
+	attr->phys_mtu = READ_ONCE(dev->ndev->mtu);
+	attr->gid_tbl_len = TCROCE_GIDS;
+	attr->ip_gids = true;
+	attr->port_cap_flags = atomic_read(&dev->port_cap_flags);
+	attr->max_msg_sz = TCROCE_MAX_MESSAGE;
+	attr->pkey_tbl_len = 1;
+	attr->max_vl_num = 1;
+
+	/* The core complains in the log about an interface that has no speed to tell. */
+	attr->active_speed = IB_SPEED_SDR;
+	attr->active_width = IB_WIDTH_1X;
+	if (ethtool && ethtool->get_link_ksettings)
+		ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
+	return 0;
+}
+
+int tcroce_modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *change)
+{
+	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
+
+	if (mask)
+		return -EOPNOTSUPP;
+	atomic_or(change->set_port_cap_mask, &dev->port_cap_flags);
+	atomic_andnot(change->clr_port_cap_mask, &dev->port_cap_flags);
+	return 0;
+}
+
+int tcroce_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	immutable->gid_tbl_len = TCROCE_GIDS;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+int tcroce_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = ROCE_DEFAULT_PKEY;
+	return 0;
+}
+
+enum rdma_link_layer tcroce_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}

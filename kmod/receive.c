@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Placing SENDs and WRITEs that the programs have accepted, and completing receives. */
+#include <linux/if_vlan.h>
+
+#include "frame.h"
+#include "key.h"
+
+/* Under RCU, which is all that keeps it. */
+static struct tcroce_srq *find_xrc_srq(const struct tcroce_qp *qp, u32 srqn)
+{
+	struct tcroce_srq *srq = tcroce_table_find(&tcroce_srq_table, srqn, struct tcroce_srq);
+
+	return srq && srq->ibsrq.ext.xrc.xrcd == qp->ibqp->xrcd ? srq : NULL;
+}
+
+static struct tcroce_srq *srq_of(const struct tcroce_qp *qp, u32 srqn)
+{
+	return qp->type == IB_QPT_XRC_TGT ? find_xrc_srq(qp, srqn) : qp->srq;
+}
+
+/* Notes that a request has come, and finds the PD that its R_Key belongs to. */
+enum tcroce_verdict tcroce_request_domain(struct tcroce_qp *qp, const struct roce_packet *pkt,
+					  u64 *pd)
+{
+	struct tcroce_srq *srq;
+
+	if (unlikely(!qp->resp.established)) {
+		qp->resp.established = true;
+		if (qp->attr.qp_state == IB_QPS_RTR && qp->transport != ROCE_UD)
+			tcroce_qp_event(qp, IB_EVENT_COMM_EST);
+	}
+
+	*pd = qp->pd;
+	if (likely(qp->type != IB_QPT_XRC_TGT))
+		return VERDICT_DONE;
+	srq = find_xrc_srq(qp, pkt->srqn);
+	if (!srq || (qp->resp.receiving && qp->resp.srqn != pkt->srqn))
+		return VERDICT_INVALID;
+	*pd = tcroce_pd_serial(srq->ibsrq.pd);
+	return VERDICT_DONE;
+}
+
+/* A message that is given up leaves its receive here for the next. */
+static bool take_receive(struct tcroce_qp *qp, struct tcroce_srq *srq, u32 srqn)
+{
+	struct tcroce_responder_state *resp = &qp->resp;
+	u64 capacity = 0;
+
+	if (resp->receiving)
+		return true;
+	if (srq ? !tcroce_srq_take(srq, resp->receive) :
+		  !qp->rq.ring.header || !tcroce_rq_take(&qp->rq, resp->receive))
+		return false;
+
+	for (u32 i = 0; i < resp->receive->num_sge; i++)
+		capacity += resp->receive->sge[i].length;
+	resp->capacity = min_t(u64, capacity, TCROCE_MAX_MESSAGE);
+	resp->received = 0;
+	resp->srqn = srqn;
+	resp->receiving = true;
+	return true;
+}
+
+static void complete_receive(struct tcroce_qp *qp, struct ib_wc *wc, bool solicited)
+{
+	struct tcroce_cq *cq = qp->recv_cq;
+
+	qp->resp.receiving = false;
+	if (qp->type == IB_QPT_XRC_TGT) {
+		struct tcroce_srq *srq = find_xrc_srq(qp, qp->resp.srqn);
+
+		if (!srq)
+			return;
+		cq = to_tcroce_cq(srq->ibsrq.ext.cq);
+	}
+	wc->wr_id = qp->resp.receive->wr_id;
+	tcroce_qp_complete(qp, cq, wc, solicited);
+}
+
+static void fail_receive(struct tcroce_qp *qp, enum ib_wc_status status)
+{
+	struct ib_wc wc = { .status = status, .opcode = IB_WC_RECV };
+
+	complete_receive(qp, &wc, false);
+}
+
+static void describe_origin(struct ib_wc *wc, const struct tcroce_packet *packet)
+{
+	const struct tcroce_origin *origin = &packet->origin;
+
+	wc->src_qp = packet->roce.src_qpn;
+	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
+	wc->network_hdr_type = origin->ipv6 ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_IPV4;
+	memcpy(wc->smac, origin->mac, sizeof(wc->smac));
+	if (origin->has_vlan) {
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+		wc->vlan_id = origin->vlan_tci & VLAN_VID_MASK;
+		wc->sl = origin->vlan_tci >> VLAN_PRIO_SHIFT;
+	}
+}
+
+static void complete_message(struct tcroce_qp *qp, const struct tcroce_packet *packet,
+			     enum ib_wc_opcode opcode, u32 length)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	struct ib_wc wc = { .opcode = opcode, .byte_len = length, .src_qp = qp->attr.dest_qp_num };
+
+	if (pkt->headers & HDR_IMMDT) {
+		wc.wc_flags = IB_WC_WITH_IMM;
+		wc.ex.imm_data = pkt->imm;
+	} else if (pkt->headers & HDR_IETH) {
+		wc.wc_flags = IB_WC_WITH_INVALIDATE;
+		wc.ex.invalidate_rkey = pkt->invalidate_rkey;
+	}
+	if (qp->transport == ROCE_UD)
+		describe_origin(&wc, packet);
+	complete_receive(qp, &wc, pkt->solicited);
+}
+
+static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroce_packet *packet,
+					const void *payload, u64 pd)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	struct tcroce_responder_state *resp = &qp->resp;
+	struct tcroce_srq *srq = srq_of(qp, pkt->srqn);
+	const struct tcroce_receive *receive = resp->receive;
+	struct tcroce_access access = { .qp = qp, .rights = IB_ACCESS_LOCAL_WRITE };
+	bool last = pkt->position & POS_LAST;
+	u32 offset;
+	int err = 0;
+
+	if (!take_receive(qp, srq, pkt->srqn))
+		return VERDICT_NO_RECEIVE;
+	if (receive->malformed)
+		return VERDICT_LOCAL_ERROR;
+
+	offset = qp->transport == ROCE_UD ? ROCE_GRH_LEN :
+		 pkt->position & POS_FIRST ? 0 : resp->received;
+	if (offset + pkt->length > resp->capacity)
+		return VERDICT_TOO_LONG;
+	if (pkt->headers & HDR_IETH &&
+	    tcroce_key_invalidate(qp, pd, pkt->invalidate_rkey, true, true))
+		return VERDICT_NO_ACCESS;
+
+	access.pd = srq ? tcroce_pd_serial(srq->ibsrq.pd) : pd;
+	if (qp->transport == ROCE_UD)
+		err = tcroce_sgl_copy(&access, receive->sge, receive->num_sge, 0,
+				      (void *)packet->origin.grh, ROCE_GRH_LEN,
+				      offset + pkt->length);
+	err = err ?: tcroce_sgl_copy(&access, receive->sge, receive->num_sge, offset,
+				     (void *)payload, pkt->length,
+				     last ? pkt->length : resp->capacity - offset);
+	if (err)
+		return err == -EAGAIN ? VERDICT_PAGE_FAULT : VERDICT_LOCAL_ERROR;
+	resp->received = offset + pkt->length;
+
+	if (pkt->headers & HDR_IETH &&
+	    tcroce_key_invalidate(qp, pd, pkt->invalidate_rkey, true, false))
+		return VERDICT_NO_ACCESS;
+	if (last)
+		complete_message(qp, packet, IB_WC_RECV, resp->received);
+	return VERDICT_DONE;
+}
+
+static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcroce_packet *packet,
+					 const void *payload, u64 pd)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	struct tcroce_responder_state *resp = &qp->resp;
+	bool immediate = pkt->headers & HDR_IMMDT;
+	struct tcroce_access access;
+	int err = 0;
+
+	if (pkt->position & POS_FIRST) {
+		resp->va = pkt->va;
+		resp->rkey = pkt->rkey;
+		resp->length = pkt->dma_len;
+		resp->left = pkt->dma_len;
+	}
+	if (pkt->position & POS_LAST ? pkt->length != resp->left : pkt->length >= resp->left)
+		return VERDICT_INVALID;
+	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
+		return VERDICT_NO_ACCESS;
+
+	/* Each packet checks all that is left, so a bad range writes nothing. Empty needs no key. */
+	access = (struct tcroce_access){
+		qp, pd, resp->va, resp->left, resp->rkey, IB_ACCESS_REMOTE_WRITE
+	};
+	if (immediate) {
+		if (resp->left && tcroce_key_check(&access, NULL))
+			return VERDICT_NO_ACCESS;
+		if (!take_receive(qp, srq_of(qp, pkt->srqn), pkt->srqn))
+			return VERDICT_NO_RECEIVE;
+	}
+	if (resp->left)
+		err = tcroce_key_copy(&access, (void *)payload, pkt->length);
+	if (err)
+		return err == -EAGAIN ? VERDICT_PAGE_FAULT : VERDICT_NO_ACCESS;
+
+	resp->va += pkt->length;
+	resp->left -= pkt->length;
+	if (immediate)
+		complete_message(qp, packet, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
+	return VERDICT_DONE;
+}
+
+enum tcroce_verdict tcroce_receive(struct tcroce_qp *qp, const struct tcroce_packet *packet,
+				   const void *payload)
+{
+	u64 pd;
+	enum tcroce_verdict verdict = tcroce_request_domain(qp, &packet->roce, &pd);
+
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	if (packet->roce.op == OP_SEND)
+		return receive_send(qp, packet, payload, pd);
+	if (packet->roce.op == OP_WRITE && qp->transport != ROCE_UD)
+		return receive_write(qp, packet, payload, pd);
+	return VERDICT_INVALID;
+}
+
+/* The error is told by the receive in use, or else by an asynchronous event (IBA 9.9.3). */
+void tcroce_refuse(struct tcroce_qp *qp, enum tcroce_verdict verdict, u32 psn)
+{
+	enum ib_wc_status status = verdict == VERDICT_TOO_LONG ? IB_WC_LOC_LEN_ERR :
+				   verdict == VERDICT_LOCAL_ERROR ? IB_WC_LOC_PROT_ERR :
+				   verdict == VERDICT_NO_ACCESS ? IB_WC_LOC_ACCESS_ERR :
+								  IB_WC_REM_INV_REQ_ERR;
+
+	if (qp->resp.receiving)
+		fail_receive(qp, status);
+	else
+		tcroce_qp_event(qp, verdict == VERDICT_NO_ACCESS ? IB_EVENT_QP_ACCESS_ERR :
+								   IB_EVENT_QP_REQ_ERR);
+	tcroce_qp_fail(qp, status, psn, true);
+}
+
+void tcroce_rq_flush(struct tcroce_qp *qp)
+{
+	if (qp->resp.receiving)
+		fail_receive(qp, IB_WC_WR_FLUSH_ERR);
+	if (!qp->rq.ring.header)
+		return;
+
+	/* What is posted meanwhile rings the doorbell, so one ring's worth will do. */
+	tcroce_ring_signal(&qp->rq.ring, TCROCE_RQ_FLUSHING);
+	for (u32 left = qp->rq.ring.mask; left && tcroce_rq_take(&qp->rq, qp->resp.receive); left--)
+		fail_receive(qp, IB_WC_WR_FLUSH_ERR);
+}

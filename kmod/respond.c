@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Answering READs, atomics and FLUSHes, and sending the programs' own replies.
+ *
+ * A response is built at once if there is room to send it, and otherwise waits as
+ * a job. A READ is simply read again for a duplicate; an atomic's result is kept.
+ */
+#include "bpf/order.h"
+#include "frame.h"
+#include "key.h"
+
+#define MAX_DUPLICATE_JOBS	(TCROCE_MAX_RD_ATOMIC + 64)
+#define MAX_WAITING_REPLIES	4
+
+struct job {
+	struct list_head list;
+	u64 pd;
+	u64 va;			/* or an atomic's result */
+	u32 rkey;
+	u32 length;
+	u32 psn;
+	u32 msn;
+	u32 packets;
+	u32 sent;
+	bool atomic;
+	bool duplicate;
+};
+
+static u32 job_end(const struct job *job)
+{
+	return psn_add(job->psn, job->packets);
+}
+
+static u8 *job_counter(struct tcroce_qp *qp, const struct job *job)
+{
+	return job->duplicate ? &qp->resp.duplicate_jobs : &qp->resp.fresh_jobs;
+}
+
+static void free_job(struct tcroce_qp *qp, struct job *job)
+{
+	--*job_counter(qp, job);
+	list_del(&job->list);
+	kfree(job);
+}
+
+/* Returns 0 once all is sent, -EAGAIN if the QP will be run again, or -EACCES. */
+static int serve(struct tcroce_qp *qp, struct job *job)
+{
+	struct tcroce_access access = {
+		.qp = qp,
+		.pd = job->pd,
+		.key = job->rkey,
+		.rights = IB_ACCESS_REMOTE_READ,
+	};
+	struct roce_packet pkt = {
+		.qpn = qp->attr.dest_qp_num,
+		.syndrome = AETH_ACK_NO_CREDITS,
+		.msn = job->msn,
+		.data = job->va,
+	};
+	int last_position = -1;
+
+	for (; job->sent < job->packets; job->sent++) {
+		enum roce_position position = roce_position(job->sent, job->packets);
+		u32 offset = job->sent * qp->mtu;
+		void *payload;
+		int err = 0;
+
+		if (position != last_position) {
+			last_position = position;
+			roce_set_opcode(&pkt, qp->transport | (job->atomic ? ROCE_ATOMIC_ACK :
+					      roce_data_row(OP_READ_RESPONSE, position, 0)));
+		}
+		pkt.psn = psn_add(job->psn, job->sent);
+		pkt.length = roce_payload_len(job->length, qp->mtu, job->sent);
+
+		payload = tcroce_frame_begin_packet(qp, &qp->av, &pkt,
+						    job->duplicate ? NOTE_RESENT : 0);
+		if (!payload)
+			return -EAGAIN;
+		access.va = job->va + offset;
+		access.length = job->length - offset;
+		if (pkt.length)
+			err = tcroce_key_copy(&access, payload, pkt.length);
+		if (err)
+			return err;
+		tcroce_frame_end_packet(qp, &pkt);
+
+		qp->tx.responded = true;
+		if (job->duplicate)
+			tcroce_qp_count(qp, retransmissions, 1);
+	}
+	return 0;
+}
+
+void tcroce_responses_drop(struct tcroce_qp *qp)
+{
+	struct job *job, *next;
+
+	list_for_each_entry_safe(job, next, &qp->resp.jobs, list)
+		free_job(qp, job);
+	__skb_queue_purge(&qp->resp.replies);
+}
+
+/*
+ * The memory has gone from under a READ, which the programs will NAK. For a
+ * duplicate that is no error: the first answer may long since have been used.
+ */
+static void abort_read(struct tcroce_qp *qp, const struct job *job)
+{
+	struct tcroce_responder *resp = &tcroce_entry(qp)->responder;
+
+	resp->abort_psn = psn_add(job->psn, job->sent);
+	resp->aborted = true;
+	qp->wake_programs = true;
+	tcroce_responses_drop(qp);
+}
+
+void tcroce_responses_run(struct tcroce_qp *qp)
+{
+	struct job *job, *next;
+	struct sk_buff *skb;
+
+	list_for_each_entry_safe(job, next, &qp->resp.jobs, list) {
+		int err = serve(qp, job);
+
+		if (err == -EAGAIN)
+			return;
+		if (err && !job->duplicate) {
+			abort_read(qp, job);
+			return;
+		}
+		free_job(qp, job);
+	}
+
+	tcroce_frame_close(qp);
+	while ((skb = __skb_dequeue(&qp->resp.replies)))
+		tcroce_tx_enqueue(qp, skb);
+}
+
+/* Drops the jobs that a duplicate stands in for. */
+static void supersede(struct tcroce_qp *qp, const struct job *new, enum tcroce_respond_mode mode)
+{
+	struct job *job, *next;
+
+	list_for_each_entry_safe(job, next, &qp->resp.jobs, list) {
+		if (mode == RESPOND_RESTART ? psn_before(new->psn, job_end(job)) :
+		    job_end(job) == job_end(new) &&
+		    !psn_before(psn_add(job->psn, job->sent), new->psn))
+			free_job(qp, job);
+	}
+}
+
+/* Without memory for the job its response is as good as lost, and will be asked for again. */
+static enum tcroce_verdict start_job(struct tcroce_qp *qp, struct job *job)
+{
+	int err = list_empty(&qp->resp.jobs) ? serve(qp, job) : -EAGAIN;
+
+	if (err != -EAGAIN)
+		return err ? VERDICT_NO_ACCESS : VERDICT_DONE;
+
+	job = kmemdup(job, sizeof(*job), GFP_ATOMIC | __GFP_NOWARN);
+	if (job) {
+		list_add_tail(&job->list, &qp->resp.jobs);
+		++*job_counter(qp, job);
+	}
+	return VERDICT_DONE;
+}
+
+static bool replay_atomic(const struct tcroce_qp *qp, u32 psn, u64 *value)
+{
+	u32 depth = qp->attr.max_dest_rd_atomic;
+
+	/* Newest first, in case the PSNs have come full circle. */
+	for (u32 age = 1; age <= depth; age++) {
+		const struct tcroce_replay *replay =
+			&qp->resp.replays[(qp->resp.next_replay + depth - age) % depth];
+
+		if (replay->valid && replay->psn == psn) {
+			*value = replay->value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int execute_atomic(struct tcroce_qp *qp, struct tcroce_access *access,
+			  const struct roce_packet *pkt, const void *payload, u64 *old)
+{
+	struct tcroce_responder_state *resp = &qp->resp;
+	u64 data = pkt->data;
+	int err;
+
+	if (pkt->op == OP_ATOMIC_WRITE) {
+		if (pkt->length != sizeof(data))
+			return -EINVAL;
+		memcpy(&data, payload, sizeof(data));
+	}
+	if (!IS_ALIGNED(pkt->va, sizeof(u64)))
+		return -EINVAL;
+
+	access->length = sizeof(u64);
+	err = tcroce_key_atomic(access, pkt->op, data, pkt->compare, old);
+	if (err || pkt->op == OP_ATOMIC_WRITE)
+		return err;
+
+	resp->replays[resp->next_replay] = (struct tcroce_replay){ *old, pkt->psn, true };
+	if (++resp->next_replay == qp->attr.max_dest_rd_atomic)
+		resp->next_replay = 0;
+	return 0;
+}
+
+/* Earlier WRITEs were the CPU's own stores, so a barrier makes them globally visible. */
+static int execute_flush(struct tcroce_access *access, const struct roce_packet *pkt)
+{
+	u32 level = pkt->feth >> FETH_LEVEL_SHIFT & FETH_LEVEL_MASK;
+
+	if (!access->rights || level > IB_FLUSH_MR)
+		return -EINVAL;
+	if (level == IB_FLUSH_MR)
+		access->length = 0;
+	smp_mb();	/* the point of the request; pairs with whoever reads the memory */
+	return level == IB_FLUSH_MR || access->length ? tcroce_key_check(access, NULL) : 0;
+}
+
+/* Does what the request asks, short of sending, and fills in the job. */
+static int execute(struct tcroce_qp *qp, struct job *job, const struct roce_packet *pkt,
+		   const void *payload)
+{
+	struct tcroce_access access = {
+		qp, job->pd, pkt->va, pkt->dma_len, pkt->rkey, request_access(pkt)
+	};
+
+	if (access.rights & ~qp->attr.qp_access_flags)
+		return -EINVAL;
+
+	if (pkt->op == OP_READ) {
+		job->va = pkt->va;
+		job->rkey = pkt->rkey;
+		job->length = pkt->dma_len;
+		job->packets = roce_packet_count(pkt->dma_len, qp->mtu);
+		if (pkt->dma_len > TCROCE_MAX_MESSAGE)
+			return -EINVAL;
+		return pkt->dma_len ? tcroce_key_check(&access, NULL) : 0;
+	}
+
+	job->packets = 1;
+	job->atomic = pkt->op == OP_COMPARE_SWAP || pkt->op == OP_FETCH_ADD;
+	if (job->duplicate)
+		return !job->atomic || replay_atomic(qp, pkt->psn, &job->va) ? 0 : -EINVAL;
+	if (pkt->op == OP_FLUSH)
+		return execute_flush(&access, pkt);
+	return execute_atomic(qp, &access, pkt, payload, &job->va);
+}
+
+enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packet *pkt,
+				   const void *payload, u32 msn, enum tcroce_respond_mode mode)
+{
+	struct job job = { .psn = pkt->psn & PSN_MASK, .msn = msn, .duplicate = mode != RESPOND_NEW };
+	enum tcroce_verdict verdict = tcroce_request_domain(qp, pkt, &job.pd);
+	int err;
+
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	if (!roce_needs_response(pkt->op) ||
+	    (!job.duplicate && qp->resp.fresh_jobs >= qp->attr.max_dest_rd_atomic))
+		return VERDICT_INVALID;
+
+	err = execute(qp, &job, pkt, payload);
+	if (err)
+		return err == -EAGAIN ? VERDICT_PAGE_FAULT :
+		       err == -EACCES ? VERDICT_NO_ACCESS : VERDICT_INVALID;
+
+	if (job.duplicate) {
+		supersede(qp, &job, mode);
+		qp->wanted = true;
+		if (qp->resp.duplicate_jobs == MAX_DUPLICATE_JOBS)
+			return VERDICT_IGNORED;
+	}
+	verdict = start_job(qp, &job);
+	/* The response has said all that these were waiting to say. */
+	if (list_empty(&qp->resp.jobs))
+		__skb_queue_purge(&qp->resp.replies);
+	return verdict;
+}
+
+static bool responses_in_flight(struct tcroce_qp *qp)
+{
+	struct tcroce_tx *tx = &qp->tx;
+
+	if (tx->responded && !tx->open && !tx->sending && skb_queue_empty(&tx->queue) &&
+	    !tcroce_tx_in_flight(qp))
+		tx->responded = false;
+	return tx->responded;
+}
+
+/*
+ * An ACK that overtook a response would tell the peer that the response was lost.
+ * Otherwise it need not wait for the QP's sender, or go by way of that one's CPU.
+ */
+int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order)
+{
+	struct sk_buff_head *replies = &qp->resp.replies;
+	struct sk_buff *skb;
+
+	if (skb_queue_len(&qp->tx.unordered) >= MAX_WAITING_REPLIES * 16 ||
+	    qp->tx.queued_bytes > 4 * TCROCE_TX_LIMIT_MAX)
+		return -ENOBUFS;
+	skb = tcroce_frame_single(qp, packet, len);
+	if (!skb)
+		return -ENOBUFS;
+
+	if (in_order && !list_empty(&qp->resp.jobs)) {
+		if (skb_queue_len(replies) == MAX_WAITING_REPLIES)
+			consume_skb(__skb_dequeue(replies));
+		__skb_queue_tail(replies, skb);
+	} else if (in_order && responses_in_flight(qp)) {
+		tcroce_frame_close(qp);
+		tcroce_tx_enqueue(qp, skb);
+	} else {
+		__skb_queue_tail(&qp->tx.unordered, skb);
+	}
+	return 0;
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Rings, as abi.h lays them out and orders them. User space can rewrite all of
+ * a ring at any time: the geometry and our own index are kept here, the other
+ * index is masked, and each field of a slot is read once.
+ */
+#ifndef TCROCE_KMOD_RING_H
+#define TCROCE_KMOD_RING_H
+
+#include <linux/log2.h>
+
+#include "abi.h"
+
+struct tcroce_ring {
+	struct tcroce_ring_header *header;
+	u32 mask;
+	u32 log2_slot_size;
+};
+
+/* Chooses a geometry, and returns the bytes that it needs. */
+static inline size_t tcroce_ring_plan(struct tcroce_ring *ring, u32 depth, size_t slot_size)
+{
+	ring->mask = roundup_pow_of_two(max(depth, 1u) + 1) - 1;
+	ring->log2_slot_size = order_base_2(slot_size);
+	return ALIGN(sizeof(*ring->header) + ((ring->mask + 1ul) << ring->log2_slot_size), 128);
+}
+
+static inline void tcroce_ring_place(struct tcroce_ring *ring, void *memory)
+{
+	ring->header = memory;
+	ring->header->log2_slot_size = ring->log2_slot_size;
+	ring->header->index_mask = ring->mask;
+}
+
+static inline u32 tcroce_ring_slot_size(const struct tcroce_ring *ring)
+{
+	return 1u << ring->log2_slot_size;
+}
+
+static inline void *tcroce_ring_slot(const struct tcroce_ring *ring, u32 index)
+{
+	return ring->header->slots + ((size_t)index << ring->log2_slot_size);
+}
+
+static inline u32 tcroce_ring_next(const struct tcroce_ring *ring, u32 index)
+{
+	return (index + 1) & ring->mask;
+}
+
+static inline u32 tcroce_ring_count(const struct tcroce_ring *ring, u32 from, u32 to)
+{
+	return (to - from) & ring->mask;
+}
+
+static inline u32 tcroce_ring_producer(const struct tcroce_ring *ring)
+{
+	/* Rule 1 of abi.h. */
+	return smp_load_acquire(&ring->header->producer) & ring->mask;
+}
+
+static inline void tcroce_ring_produced(struct tcroce_ring *ring, u32 index)
+{
+	/* Rule 1 of abi.h. */
+	smp_store_release(&ring->header->producer, index);
+}
+
+static inline u32 tcroce_ring_consumer(const struct tcroce_ring *ring)
+{
+	/* Rule 2 of abi.h. */
+	return smp_load_acquire(&ring->header->consumer) & ring->mask;
+}
+
+static inline void tcroce_ring_consumed(struct tcroce_ring *ring, u32 index)
+{
+	/* Rule 2 of abi.h. */
+	smp_store_release(&ring->header->consumer, index);
+}
+
+/* Rule 3 of abi.h, for the side that owns the signal: load the producer index next. */
+static inline void tcroce_ring_signal(struct tcroce_ring *ring, enum tcroce_ring_signal signal)
+{
+	smp_store_mb(ring->header->signal, signal);
+}
+
+/* Rule 3 of abi.h, for the producer, after tcroce_ring_produced(). */
+static inline u32 tcroce_ring_signalled(const struct tcroce_ring *ring)
+{
+	smp_mb();	/* pairs with the barrier after the signal's store */
+	return READ_ONCE(ring->header->signal);
+}
+
+static inline void tcroce_ring_reset(struct tcroce_ring *ring)
+{
+	WRITE_ONCE(ring->header->producer, 0);
+	WRITE_ONCE(ring->header->consumer, 0);
+	WRITE_ONCE(ring->header->signal, TCROCE_SIGNAL_NONE);
+}
+
+/* Moves @count slots to the start of a new ring whose slots have the same size. */
+static inline void tcroce_ring_move(struct tcroce_ring *to, const struct tcroce_ring *from,
+				    u32 first, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		memcpy(tcroce_ring_slot(to, i), tcroce_ring_slot(from, (first + i) & from->mask),
+		       tcroce_ring_slot_size(to));
+	to->header->producer = count;
+	to->header->signal = READ_ONCE(from->header->signal);
+}
+
+#endif /* TCROCE_KMOD_RING_H */
