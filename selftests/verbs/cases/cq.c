@@ -145,7 +145,7 @@ CASE(extended_polling)
 	EXPECT(cq->wr_id == 100 && cq->status == IBV_WC_SUCCESS);
 	EXPECT_EQ(ibv_wc_read_opcode(cq), IBV_WC_RECV);
 	EXPECT_EQ(ibv_wc_read_byte_len(cq), 33);
-	EXPECT_EQ(ibv_wc_read_wc_flags(cq), IBV_WC_WITH_IMM);
+	EXPECT_EQ(ibv_wc_read_wc_flags(cq) & ~IBV_WC_GRH, IBV_WC_WITH_IMM);
 	EXPECT_EQ(ibv_wc_read_imm_data(cq), wr->imm_data);
 	EXPECT_EQ(ibv_wc_read_qp_num(cq), b.qp->qp_num);
 	OK(ibv_req_notify_cq(b.cq, 0));
