@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The verbs on one device, over IPv6 with jumbo frames, and with on-demand paging switched off.
+# The verbs on one device, over IPv6 with jumbo frames, on a disk's pages, and without paging.
 # set: full
+# packages: e2fsprogs
 # timeout: 600
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/verbs/verbs.sh"
@@ -20,6 +21,20 @@ over_ipv6() {
 	inner_cases {data,multicast,xrc}'/*'
 }
 
+on_disk_pages() {
+	need mkfs.ext4
+	modprobe -a loop ext4
+	mkfs.ext4 -q "$TMP/disk" 16M
+	mkdir "$TMP/mount"
+	mount -o loop "$TMP/disk" "$TMP/mount"
+	defer umount -l "$TMP/mount"
+	defer fsfreeze --unfreeze "$TMP/mount"
+	cd "$TMP/mount" || return
+	two_hosts
+	find_ends
+	inner_cases 'odp_disk/*'
+}
+
 without_odp() {
 	tcroce unload
 	modprobe tcroce odp=0
@@ -31,5 +46,6 @@ without_odp() {
 
 check on_one_device on_one_device
 check over_ipv6 over_ipv6
+check on_disk_pages on_disk_pages
 check without_odp without_odp
 finish

@@ -158,11 +158,12 @@ CASE(read_without_resources)
 CASE(message_above_the_maximum)
 {
 	struct ibv_send_wr *wr;
-	struct ibv_sge sge[2];
+	struct ibv_sge sge[5];
 
-	connect_pair(SETUP());
-	sge[0] = sge_at(&a, 0, 0x80000000);
-	sge[1] = sge[0];
+	connect_pair(SETUP(.sges = COUNT(sge)));
+	use_memory(&a, map_memory(512 * MIB), 512 * MIB, IBV_ACCESS_ON_DEMAND);
+	for (int i = 0; i < COUNT(sge); i++)
+		sge[i] = sge_at(&a, 0, i ? 512 * MIB : 1);
 	wr = request(&a, &b, IBV_WR_RDMA_WRITE, 0);
 	wr->sg_list = sge;
 	wr->num_sge = COUNT(sge);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* On-demand paging. */
 #include <fcntl.h>
-#include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "cases.h"
 
@@ -211,7 +208,7 @@ CASE(protection_changes_and_forks_under_traffic)
 	}
 }
 
-CASE(file_pages)
+CASE(tmpfs_pages)
 {
 	int fd = fileno(MADE(tmpfile()));
 	uint8_t *copy = map_memory(SIZE);
@@ -319,48 +316,4 @@ CASE(prefetch_makes_pages_present)
 	EXPECT_EQ(prefetch(write, IBV_ADVISE_MR_FLAG_FLUSH, 0, SIZE), EFAULT);
 	use_memory(&b, a.buf, SIZE, ALL_RIGHTS);
 	EXPECT(prefetch(write, IBV_ADVISE_MR_FLAG_FLUSH, 0, SIZE));
-}
-
-/* Faults in b's buffer wait until the returned descriptor is closed. */
-static int hold_faults(void)
-{
-	struct uffdio_api api = { .api = UFFD_API };
-	struct uffdio_register range = {
-		.range = { (uintptr_t)b.buf, SIZE },
-		.mode = UFFDIO_REGISTER_MODE_MISSING,
-	};
-	int fd = syscall(SYS_userfaultfd, O_NONBLOCK);
-
-	if (fd < 0)
-		skip("the kernel has no userfaultfd");
-	OK(ioctl(fd, UFFDIO_API, &api));
-	OK(ioctl(fd, UFFDIO_REGISTER, &range));
-	return fd;
-}
-
-CASE(a_slow_fault_stalls_only_its_qp)
-{
-	struct side from, to;
-	int fd;
-
-	connect_on_demand(IBV_QPT_RC, false);
-	from = a;
-	to = b;
-	side_add_cq(&from);
-	side_add_qp(&from);
-	side_add_qp(&to);
-	join(&from, &to);
-	use_memory(&from, map_memory(SIZE), SIZE, ON_DEMAND);
-	use_memory(&to, map_memory(SIZE), SIZE, ON_DEMAND);
-
-	fd = hold_faults();
-	fill(a.buf, 5000);
-	OK(try_post(&a, request(&a, &b, IBV_WR_RDMA_WRITE, 5000)));
-	EXPECT(becomes_readable(fd, patience_ms()));
-	transfer_all(&from, &to, 100 * KIB);
-	expect_idle(&a);
-
-	close(fd);
-	expect(&a, IBV_WC_SUCCESS);
-	EXPECT_SAME(b.buf, a.buf, 5000);
 }
