@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # UCX, libfabric and Open MPI between two guests, with the commands of their how-to pages.
 # machine: pair
+# cpus: 1
 # set: full
 # timeout: 1200
 # packages: ucx-utils libfabric-bin openmpi-bin libopenmpi-dev
@@ -11,12 +12,12 @@
 
 # on_the_device PACKETS COMMAND...: these libraries would as soon fall back to TCP.
 on_the_device() {
-	local name=rx_packets before
+	local before after
 
-	[[ ${DEV[b]} != rxe* ]] || name=rcvd_pkts
-	before=$(counter b "$name")
+	before=$(counter b rcvd_pkts)
 	"${@:2}"
-	(($(counter b "$name") - before >= $1)) || fail "the traffic went another way"
+	after=$(counter b rcvd_pkts)
+	((after - before >= $1)) || fail "the traffic went another way"
 }
 
 ucx_transports() {

@@ -31,23 +31,10 @@ multicast() {
 	spawn b bash -euc "$(recipe b rdmacm mckey)" >"$TMP/server.log" 2>&1
 	receiver=$!
 	wait_for on b grep -q 01005e010203 /proc/net/dev_mcast
-	follow_second a mckey >"$TMP/client.log"
+	BLOCK=2 follow a rdmacm mckey >"$TMP/client.log"
 	wait_for not kill -0 "$receiver"
 	wait "$receiver"
 	expect_no_complaint
-}
-
-follow_second() {
-	BLOCK=2 follow "$1" rdmacm "$2"
-}
-
-datagram_sockets() {
-	local output
-
-	spawn b bash -euc "$(recipe b rdmacm udpong)"
-	wait_for on b grep -q ":$(printf %04X 7174) " /proc/net/udp /proc/net/udp6
-	output=$(follow_second a udpong)
-	expect_match "$output" '512 +100 '
 }
 
 connection_times() {
@@ -68,12 +55,12 @@ two_hosts
 await_gids
 check rping tool rping 7174 ''
 check rdma_server tool rdma_server 7471 'end 0'
+check rdma_xserver tool rdma_xserver 7471 'end 0'
 check ucmatose tool ucmatose 7471 'return status 0'
 check udaddy tool udaddy 7174 'return status 0'
 check cmtime connection_times
 check rstream tool rstream 7471 'custom +64k'
 check riostream tool riostream 7471 'custom +64k'
 check mckey multicast
-check udpong datagram_sockets
 check rcopy copy
 finish

@@ -44,8 +44,7 @@ unpack_workload() {
 		tar -C / -x --keep-directory-symlink --skip-old-files
 }
 
-# counter HOST NAME: one of the counters of the host's device.
+# counter HOST NAME...: print these counters of the host's device.
 counter() {
-	on "$1" sh -c "cd /sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters
-		       echo 0 >lifespan; cat $2"
+	on "$1" sh -c "cd /sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters && cat ${*:2}"
 }

@@ -131,15 +131,14 @@ attach_rnbd() {
 # These protocols hide a broken connection by making another, so look for signs of that.
 expect_no_transport_error() {
 	local signs='error recovery|failed with status|failed: .*flushed|conn(ection)? error'
-	local host name
+	local host counts
 
 	signs+='|failed (send|receive|RECV|SEND|FAST REG|INV)|failure: |IB_WR_[A-Z_]*\)? failed'
 	for host in a b; do
 		not grep -E "$signs" <(on $host dmesg)
 		[[ ${DEV[$host]} == tcroce* ]] || continue
-		for name in $(counter $host 'access_errors invalid_requests retry_exceeded'); do
-			expect_eq "$name" 0 "an error counter of host $host"
-		done
+		counts=$(counter $host access_errors invalid_requests retry_exceeded_err)
+		expect_eq "$counts" $'0\n0\n0' "the error counters of host $host"
 	done
 }
 
