@@ -12,34 +12,32 @@ struct tcroce_dm {
 	size_t length;
 };
 
-/* Where the range lies in our mapping, or NULL if it is not all inside. */
-static void *dm_range(struct ibv_dm *pub, uint64_t offset, size_t length)
+/* Hardware copies whole 32-bit words only. Refusing the rest keeps programs portable. */
+static int check_range(const struct tcroce_dm *dm, uint64_t offset, size_t length)
+{
+	if (length > dm->length || offset > dm->length - length)
+		return EFAULT;
+	return (offset | length) % sizeof(uint32_t) ? EINVAL : 0;
+}
+
+static int copy_to_dm(struct ibv_dm *pub, uint64_t offset, const void *from, size_t length)
 {
 	struct tcroce_dm *dm = (struct tcroce_dm *)pub;
+	int err = check_range(dm, offset, length);
 
-	if (length > dm->length || offset > dm->length - length)
-		return NULL;
-	return dm->memory + offset;
+	if (!err)
+		memcpy(dm->memory + offset, from, length);
+	return err;
 }
 
-static int copy_to_dm(struct ibv_dm *dm, uint64_t offset, const void *from, size_t length)
+static int copy_from_dm(void *to, struct ibv_dm *pub, uint64_t offset, size_t length)
 {
-	void *to = dm_range(dm, offset, length);
+	struct tcroce_dm *dm = (struct tcroce_dm *)pub;
+	int err = check_range(dm, offset, length);
 
-	if (!to)
-		return EFAULT;
-	memcpy(to, from, length);
-	return 0;
-}
-
-static int copy_from_dm(void *to, struct ibv_dm *dm, uint64_t offset, size_t length)
-{
-	const void *from = dm_range(dm, offset, length);
-
-	if (!from)
-		return EFAULT;
-	memcpy(to, from, length);
-	return 0;
+	if (!err)
+		memcpy(to, dm->memory + offset, length);
+	return err;
 }
 
 /* Replaces any mapping that @dm had. On failure, that one stays. */

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The stock programs, with the options for on-demand paging, XRC, timestamps and device memory.
+# set: full
 # timeout: 400
 . "$(dirname "$0")/../lib.sh"
 
@@ -16,9 +17,7 @@ check pingpong_prefetch pingpong -c -o -P
 check pingpong_timestamps between ibv_rc_pingpong -c -n 20 -t
 check pingpong_device_memory pingpong -c -j
 check pingpong_extended_posting pingpong -c -N
-verbs=(write)
-! in_full_set || verbs+=(send read)
-for verb in "${verbs[@]}"; do
+for verb in send write read; do
 	check "${verb}_bw_odp" between "ib_${verb}_bw" -n 50 --odp
 	check "${verb}_bw_xrc" between "ib_${verb}_bw" -n 50 -c XRC
 done

@@ -40,9 +40,9 @@ mix_between() {
 		"$VERBS/mix" "$@" --connect "${ADDR[b]}" --port "$port" "${ENDS[0]}"
 }
 
-# counter HOST NAME: print one of the device's hw_counters.
+# counter HOST NAME: print one of the device's hw_counters, which only the first namespace shows.
 counter() {
-	on "$1" cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
+	cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
 }
 
 reserve_huge_pages() {

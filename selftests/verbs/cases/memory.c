@@ -105,6 +105,7 @@ CASE(device_memory_is_a_region)
 	OK(ibv_memcpy_from_dm(b.buf, dm, 0, size));
 	EXPECT(!b.buf[0] && !memcmp(b.buf, b.buf + 1, size - 1));
 	EXPECT_EQ(ibv_memcpy_to_dm(dm, size - 4, b.buf, 8), EFAULT);
+	EXPECT_EQ(ibv_memcpy_to_dm(dm, 1, b.buf, 8), EINVAL);
 	EXPECT_EQ(ibv_memcpy_from_dm(b.buf, dm, UINT64_MAX, 8), EFAULT);
 	REFUSED(ibv_reg_dm_mr(b.pd, dm, offset, size, ALL_RIGHTS | IBV_ACCESS_ZERO_BASED), EINVAL);
 
