@@ -217,8 +217,11 @@ static int unregister(void *arg)
 static int detach(void *arg)
 {
 	const struct device *dev = arg;
+	int err = filters_detach(&dev->link);
 
-	return filters_detach(&dev->link);
+	/* Also when someone else has removed both filters. */
+	drop_empty_clsact(&dev->link);
+	return err;
 }
 
 /* The device goes first, so that kernel consumers can still tell their peers. */

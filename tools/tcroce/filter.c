@@ -152,7 +152,7 @@ static int set_filter(const struct link *link, enum tcroce_direction direction,
 	return err ? tc_failed(link, "add a filter at priority 4791", err) : 0;
 }
 
-static void drop_empty_clsact(const struct link *link)
+void drop_empty_clsact(const struct link *link)
 {
 	struct nlmsghdr *request;
 	struct hook hook;

@@ -22,6 +22,7 @@ struct hook {
 extern const char *const hook_names[2];
 
 int hook_inspect(__u32 ifindex, enum tcroce_direction direction, struct hook *hook);
+void drop_empty_clsact(const struct link *link);
 
 /* These report their errors. */
 int filters_attach(const struct link *link);

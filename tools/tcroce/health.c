@@ -2,10 +2,14 @@
 /* Whether a device can carry traffic, and if not, why. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <net/if.h>
+#include <linux/if.h>
 
 #include "health.h"
 #include "netns.h"
 #include "text.h"
+
+#define CARRIER (IFF_RUNNING | IFF_LOWER_UP)
 
 bool cause(struct finding *finding, const char *fmt, ...)
 {
@@ -92,15 +96,11 @@ bool device_problem(const struct device *dev, struct finding *finding)
 	if (!(dev->link.flags & IFF_UP))
 		return cause(finding, "the link %s is down", ifname) &&
 		       remedy(finding, "Run: %sip link set %s up", prefix, ifname);
-	if (!dev->active && !(dev->link.flags & IFF_RUNNING))
+	if (!dev->active && (dev->link.flags & CARRIER) != CARRIER)
 		return cause(finding, "the link %s has no carrier", ifname) &&
 		       remedy(finding, "Check the cable, or bring the other end up.");
 	if (device_lacks_filter(dev))
 		return filter_removed(dev, finding);
-	if (!dev->active && dev->entry.egress_ok && dev->entry.ingress_ok)
-		return cause(finding, "the port is down, and the MTU of %s is %u",
-			     ifname, dev->link.mtu) &&
-		       remedy(finding, "Run: %sip link set %s mtu 1500", prefix, ifname);
 	if (!dev->active)
 		return filter_shadowed(dev, finding);
 	if (!device_best_gid(dev))
