@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The module's vector CRC routines, against the definition. */
+#include "unit.h"
+
+#ifdef __x86_64__
+#include "../../kmod/crc_fold.h"
+
+#define MAX_HEAD	80
+#define MAX_DATA	4224
+
+static __u32 crc_bitwise(__u32 crc, const __u8 *data, __u32 len)
+{
+	for (__u32 bit = 0; bit < 8 * len; bit++)
+		crc = crc >> 1 ^ ((crc ^ data[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
+	return crc;
+}
+
+/* At every alignment, with every length of head and of data that a packet can give it. */
+static void compare(__u32 (*fold)(__u32, const __u8 *, __u32, const __u8 *, __u32))
+{
+	static __u8 bytes[MAX_DATA + 128];
+
+	CHECK_EQ(~crc_bitwise(~0, (const __u8 *)"123456789", 9), 0xcbf43926);
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = random32();
+
+	for (const __u8 *data = bytes; data < bytes + 64; data++) {
+		for (__u32 head_len = 0; head_len <= MAX_HEAD; head_len += 16) {
+			const __u8 *head = bytes + random_below(MAX_DATA);
+			__u32 seed = random32(), crc = crc_bitwise(seed, head, head_len);
+
+			for (__u32 len = 16; len <= MAX_DATA; len += 16) {
+				crc = crc_bitwise(crc, data + len - 16, 16);
+				if (len >= CRC_FOLD_STRIDE)
+					CHECK_EQ(fold(seed, head, head_len, data, len), crc);
+			}
+		}
+	}
+}
+
+TEST(the_avx_crc_is_crc_32)
+{
+	if (!__builtin_cpu_supports("avx") || !__builtin_cpu_supports("pclmul"))
+		test_skip("this CPU lacks AVX or PCLMULQDQ");
+	compare(crc_fold_avx);
+}
+
+TEST(the_vpclmul_crc_is_crc_32)
+{
+	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("vpclmulqdq"))
+		test_skip("this CPU lacks AVX2 or VPCLMULQDQ");
+	compare(crc_fold_vpclmul);
+}
+#endif
