@@ -40,7 +40,7 @@ start_pair() {
 }
 
 show_pair() {
-	tail -n 40 "$TMP/server.log" "$TMP/client.log"
+	tail -n 40 "$TMP/server.log" "$TMP/client.log" | sed -E 's/[[:graph:]]{100,}/.../g'
 }
 
 # finish_pair: wait until both ends of start_pair have succeeded.

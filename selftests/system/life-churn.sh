@@ -65,6 +65,6 @@ connections() {
 	memory_returns_to "$before" 1024
 }
 
-check 100_loads loads 100
-check 10000_connections connections 10000
+check loads loads "${TCROCE_LOADS:-100}"
+check connections connections "${TCROCE_CONNECTIONS:-10000}"
 finish

@@ -23,7 +23,6 @@ exclusive_mode() {
 	defer set_mode shared
 	two_hosts
 	for host in a b; do
-		rdma dev set "${DEV[$host]}" netns "$host"
 		expect_eq "$(on "$host" ls /sys/class/infiniband)" "${DEV[$host]}"
 	done
 	expect_eq "$(ls /sys/class/infiniband)" ""
@@ -31,12 +30,16 @@ exclusive_mode() {
 	between ibv_rc_pingpong -c -e -n 20
 }
 
+# The MAC addresses are the same too. If only they differ, the kernel's rdma_cm takes one
+# namespace's neighbour for a change to the other's, and declares its peer unreachable.
 same_addresses_twice() {
 	two_hosts
 	add_namespace c
 	add_namespace d
 	add_veth c eth0 d eth0
 	ADDR[c]=${ADDR[a]} ADDR[d]=${ADDR[b]} ADDR6[c]=${ADDR6[a]} ADDR6[d]=${ADDR6[b]}
+	ip_on c "link set eth0 address $(on a cat /sys/class/net/eth0/address)"
+	ip_on d "link set eth0 address $(on b cat /sys/class/net/eth0/address)"
 	add_addresses c eth0
 	add_addresses d eth0
 	add_device c eth0

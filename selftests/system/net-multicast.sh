@@ -3,6 +3,7 @@
 # UD multicast across a bridge that forwards a group only to the ports that joined it.
 # timeout: 200
 . "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/verbs/verbs.sh"
 
 snooping_switch() {
 	local host
@@ -29,24 +30,28 @@ is_member() {
 	on b ip maddress show dev eth0 | grep -qwE "$1"
 }
 
-# delivers GROUP GROUP_MAC ADDRESS_OF_A ADDRESS_OF_B
-delivers() {
-	local group=$1 mac=$2 receiver
+igmp() {
+	local group=239.1.2.3 mac=01:00:5e:01:02:03 receiver
 
-	gid_index a "$3"
-	gid_index b "$4"
-	not is_member "$group|$mac"
-	spawn b mckey -m "$group" -b "$4" -C 10 -S 200
+	find_ends
+	spawn b mckey -m $group -b "${ADDR[b]}" -C 10 -S 200
 	receiver=$!
-	wait_for switch_knows "$group"
-	is_member "$mac"
-	on a mckey -m "$group" -b "$3" -C 10 -S 200 -s
+	wait_for switch_knows $group
+	is_member $mac
+	on a mckey -m $group -b "${ADDR[a]}" -C 10 -S 200 -s
 	wait_for not kill -0 "$receiver" 2>/dev/null
 	wait "$receiver"
 	wait_for not is_member "$group|$mac"
 }
 
+# mckey cannot be used: the kernel's rdma_cm refuses IPv6 groups on every RoCEv2 device.
+mld() {
+	IPV=6 find_ends
+	inner_cases multicast/delivery_begins
+	wait_for not is_member 'ff0e::7:1|33:33:00:07:00:01'
+}
+
 snooping_switch
-check igmp delivers 239.1.2.3 01:00:5e:01:02:03 "${ADDR[a]}" "${ADDR[b]}"
-check mld delivers ff0e::1:203 33:33:00:01:02:03 "${ADDR6[a]}" "${ADDR6[b]}"
+check igmp igmp
+check mld mld
 finish

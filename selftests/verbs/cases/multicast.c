@@ -77,6 +77,22 @@ CASE(each_member_gets_one_copy)
 		expect_idle(&members[i]);
 }
 
+/* A snooping switch learns of a member some time after it attaches. */
+CASE(delivery_begins)
+{
+	struct side member;
+	union ibv_gid gid;
+	struct ibv_wc wc;
+
+	connect_pair(SETUP(.type = IBV_QPT_UD));
+	gid = group(1);
+	member = listener(1);
+	OK(ibv_attach_mcast(member.qp, &gid, 0));
+	WAIT_UNTIL((send_to(gid), ibv_poll_cq(member.cq, 1, &wc) == 1));
+	EXPECT_EQ(wc.status, IBV_WC_SUCCESS);
+	EXPECT_EQ(wc.byte_len, GRH_SIZE + 99);
+}
+
 CASE(detach_ends_delivery)
 {
 	struct side leaves, stays;
