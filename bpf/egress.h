@@ -33,7 +33,7 @@ static long tx_stamp_packet(__u64 index, void *context)
 	__u32 covered = train->len - ROCE_ICRC_LEN;
 	__s64 crc;
 
-	if (!train_load(train, tx->skb))
+	if (!(tx->config->trace ? train_load(train, tx->skb) : train_load_bth(train, tx->skb)))
 		return 1;
 
 	if (tx->config->faults)

@@ -9,6 +9,7 @@
 #include "admit.h"
 #include "requester.h"
 #include "responder.h"
+#include "stretch.h"
 #include "unreliable.h"
 
 /* Held packets that one run may execute; a wake-up goes on with the rest. */
@@ -71,6 +72,7 @@ static inline bool rx_take_packet(const struct rx *rx)
 	}
 	packet->offset = state->train.offset + packet->roce.header_len;
 	packet->held = false;
+	packet->followers = 0;
 	if (!drop && state->run.transport == ROCE_UD)
 		unreliable_origin(rx, &packet->origin);
 	admit_next(rx, drop);
@@ -94,7 +96,7 @@ static long rx_step(__u64 index, void *context)
 	if (!rx_take_held(rx)) {
 		if (!rx_run_continues(rx->state))
 			return 1;
-		if (!rx_take_packet(rx))
+		if (!rx_take_packet(rx) || (stretch_may_begin(rx) && stretch_execute(rx)))
 			return 0;
 	}
 

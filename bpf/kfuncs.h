@@ -16,6 +16,8 @@
 #define TCROCE_DEVICE_DOWN	0x100
 #define TCROCE_DEVICE_ID	0x0ff
 
+#define STRETCH_MAX_FOLLOWERS	256	/* of 256 bytes each, they fill a train */
+
 /* What became of a packet that the module was asked to act on. */
 enum tcroce_verdict {
 	VERDICT_DONE,
@@ -62,7 +64,7 @@ struct tcroce_packet {
 	__u32 offset;		/* of the payload in the skb */
 	__u32 held;		/* instead, the payload is that last taken from the hold */
 	struct tcroce_origin origin;	/* UD only */
-	__u32 pad;
+	__u32 followers;	/* middle packets that come next in the skb; see stretch.h */
 };
 
 enum tcroce_note_flags {
@@ -103,6 +105,7 @@ __u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
 int bpf_tcroce_signal(struct __sk_buff *ctx) TCROCE_KFUNC;
 __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group,
 			__u32 index) TCROCE_KFUNC;
+int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz) TCROCE_KFUNC;
 __s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
 		     __u32 len) TCROCE_KFUNC;
 int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note) TCROCE_KFUNC;

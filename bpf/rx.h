@@ -48,6 +48,7 @@ struct rx_state {
 		__u8 report_due;
 		__u8 retry_fault[SIDES];
 		__u8 timers_changed;
+		__u8 no_stretch;
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
 	} run;
 };

@@ -59,17 +59,17 @@ static inline bool train_is_roce(struct train *train, struct __sk_buff *skb, __u
 	train->ipv6 = ethertype == TRAIN_ETH_P_IPV6;
 	if (ethertype == TRAIN_ETH_P_IPV6) {
 		ip_len = IPV6_WORDS * 4;
-		if (bpf_skb_load_bytes(skb, TRAIN_ETH_LEN, ip, (IPV6_WORDS + UDP_WORDS) * 4) ||
+		if (bpf_tcroce_read(skb, TRAIN_ETH_LEN, ip, (IPV6_WORDS + UDP_WORDS) * 4) ||
 		    (from_be32(ip[1]) >> 8 & 0xff) != TRAIN_PROTO_UDP)
 			return false;
 	} else if (ethertype == TRAIN_ETH_P_IPV4) {
-		if (bpf_skb_load_bytes(skb, TRAIN_ETH_LEN, ip, (IPV4_WORDS + UDP_WORDS) * 4) ||
+		if (bpf_tcroce_read(skb, TRAIN_ETH_LEN, ip, (IPV4_WORDS + UDP_WORDS) * 4) ||
 		    (from_be32(ip[2]) >> 16 & 0xff) != TRAIN_PROTO_UDP ||
 		    from_be32(ip[1]) & IPV4_FRAGMENT_OFFSET)
 			return false;
 		ip_len = (from_be32(ip[0]) >> 24 & 0xf) * 4;
 		if (ip_len != IPV4_WORDS * 4 &&
-		    bpf_skb_load_bytes(skb, TRAIN_ETH_LEN + ip_len, ip + IPV4_WORDS, UDP_WORDS * 4))
+		    bpf_tcroce_read(skb, TRAIN_ETH_LEN + ip_len, ip + IPV4_WORDS, UDP_WORDS * 4))
 			return false;
 	} else {
 		return false;
@@ -153,7 +153,13 @@ static inline bool train_load(struct train *train, struct __sk_buff *skb)
 	asm volatile("" : "+r"(len));
 	if (len < TRAIN_MIN_PACKET || len > sizeof(train->header))
 		return false;
-	return !bpf_skb_load_bytes(skb, train->offset, train->header, len);
+	return !bpf_tcroce_read(skb, train->offset, train->header, len);
+}
+
+static inline bool train_load_bth(struct train *train, struct __sk_buff *skb)
+{
+	return train->len >= TRAIN_MIN_PACKET &&
+	       !bpf_tcroce_read(skb, train->offset, train->header, ROCE_BTH_LEN);
 }
 
 /* The CRC register after @len bytes of the current packet, or a negative errno. */

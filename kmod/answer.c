@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Acting on the peer's answers, as the programs have read them. */
 #include "bpf/build.h"
-#include "key.h"
-#include "qp.h"
+#include "frame.h"
 #include "tracepoints.h"
 
 #define RNR_FOR_EVER	7
@@ -48,29 +47,31 @@ static enum ib_wc_status check_response(const struct tcroce_qp *qp, const struct
 	return pkt->length == length ? IB_WC_SUCCESS : IB_WC_BAD_RESP_ERR;
 }
 
-static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr, const struct roce_packet *pkt,
-		   const void *payload)
+static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
+		   const struct tcroce_packet *packet, const void *payload)
 {
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, qp->sq.head);
 	struct tcroce_access access = { .qp = qp, .pd = qp->pd, .rights = IB_ACCESS_LOCAL_WRITE };
-	u32 offset = psn_distance(wr->psn, pkt->psn) * qp->mtu;
-	u32 length = pkt->length;
+	u32 offset = psn_distance(wr->psn, packet->roce.psn) * qp->mtu;
+	struct tcroce_cursor cursor;
+	int err;
 
-	if (pkt->op == OP_ATOMIC_ACK) {
-		payload = &pkt->data;
-		length = sizeof(pkt->data);
-	}
-	return tcroce_sgl_copy(&access, wqe->sge, wr->num_sge, offset, (void *)payload, length,
-			       wr->length - offset);
+	tcroce_cursor_on_list(&cursor, &access, wqe->sge, wr->num_sge, offset, wr->length - offset);
+	if (packet->roce.op != OP_ATOMIC_ACK)
+		return tcroce_place(&cursor, packet, payload);
+	err = tcroce_cursor_copy(&cursor, (void *)&packet->roce.data, sizeof(u64));
+	tcroce_cursor_close(&cursor);
+	return err;
 }
 
-/* Takes the response with the oldest unacknowledged PSN. */
-enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct roce_packet *pkt,
+/* Takes the response with the oldest unacknowledged PSN, and its followers. */
+enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct tcroce_packet *packet,
 				    const void *payload)
 {
+	const struct roce_packet *pkt = &packet->roce;
 	struct tcroce_sq *sq = &qp->sq;
 	const struct tcroce_wr *wr = &sq->wrs[sq->head];
-	u32 end_psn = psn_add(pkt->psn, 1);
+	u32 end_psn = psn_add(pkt->psn, packet->followers + 1);
 	enum ib_wc_status status;
 
 	if (pkt->psn != sq->unacked_psn || pkt->psn == sq->next_psn)
@@ -78,8 +79,12 @@ enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct roce_pack
 
 	status = check_response(qp, wr, pkt);
 	if (!status) {
-		int err = scatter(qp, wr, pkt, payload);
+		int err;
 
+		/* Followers are full packets of the same request, and so not its last. */
+		if (packet->followers && !psn_before(end_psn, tcroce_sq_span(qp, 0)->end))
+			return VERDICT_IGNORED;
+		err = scatter(qp, wr, packet, payload);
 		if (err == -EAGAIN)
 			return VERDICT_PAGE_FAULT;
 		if (err)

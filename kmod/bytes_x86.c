@@ -11,7 +11,6 @@
 
 /* Below this, saving the user's registers costs more than it gains. */
 #define VECTOR_MIN	256
-#define BLOCK		16
 
 enum fpu_use {
 	FPU_PER_CALL,
@@ -33,11 +32,11 @@ void tcroce_bytes_init(void)
 		static_branch_enable(&use_vpclmul);
 }
 
-/* From here to tcroce_bytes_end(), all calls share one FPU section. Do not nest. */
+/* From here to tcroce_bytes_end(), all calls share one FPU section. The first end counts. */
 void tcroce_bytes_begin(void)
 {
 	/* With PREEMPT_RT, the spinlocks in between may sleep. */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && __this_cpu_read(fpu_use) == FPU_PER_CALL)
 		__this_cpu_write(fpu_use, FPU_KEEP);
 }
 
@@ -48,21 +47,22 @@ void tcroce_bytes_end(void)
 	__this_cpu_write(fpu_use, FPU_PER_CALL);
 }
 
-static __always_inline bool vector_get(u32 len)
+static noinline bool take_fpu(u32 len)
 {
-	enum fpu_use use;
+	bool registers_saved = test_thread_flag(TIF_NEED_FPU_LOAD) || current->flags & PF_KTHREAD;
 
-	if (!static_branch_likely(&use_avx) || len < VECTOR_MIN)
-		return false;
-	use = __this_cpu_read(fpu_use);
-	if (use == FPU_KEPT)
-		return true;
-	if (!irq_fpu_usable())
+	if ((len < VECTOR_MIN && !registers_saved) || !irq_fpu_usable())
 		return false;
 	kernel_fpu_begin_mask(0);
-	if (use == FPU_KEEP)
+	if (__this_cpu_read(fpu_use) == FPU_KEEP)
 		__this_cpu_write(fpu_use, FPU_KEPT);
 	return true;
+}
+
+static __always_inline bool vector_get(u32 len)
+{
+	return static_branch_likely(&use_avx) &&
+	       (__this_cpu_read(fpu_use) == FPU_KEPT || take_fpu(len));
 }
 
 static __always_inline void vector_put(void)
@@ -72,27 +72,24 @@ static __always_inline void vector_put(void)
 }
 
 /* The CRC register after @head and then @data. */
-u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
+__always_inline u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
 {
-	u32 odd = head_len % BLOCK, tail = len % BLOCK;
-
-	if (!vector_get(len))
+	if ((head_len | len) % 4 || !vector_get(len))
 		return crc32_le(head_len ? crc32_le(crc, head, head_len) : crc, data, len);
 
-	if (odd)
-		crc = crc32_le(crc, head, odd);
 	if (static_branch_likely(&use_vpclmul))
-		crc = tcroce_crc_vpclmul(crc, head + odd, head_len - odd, data, len - tail);
+		crc = tcroce_crc_vpclmul(crc, head, head_len, data, len);
 	else
-		crc = tcroce_crc_avx(crc, head + odd, head_len - odd, data, len - tail);
+		crc = tcroce_crc_avx(crc, head, head_len, data, len);
 	vector_put();
-	return tail ? crc32_le(crc, data + len - tail, tail) : crc;
+	return crc;
 }
 
-void tcroce_copy(void *to, const void *from, u32 len)
+__always_inline void tcroce_copy(void *to, const void *from, u32 len)
 {
 	/* KASAN does not see what the vector copy touches. */
-	if (IS_ENABLED(CONFIG_KASAN) || cpu_feature_enabled(X86_FEATURE_FSRM) || !vector_get(len)) {
+	if (IS_ENABLED(CONFIG_KASAN) || cpu_feature_enabled(X86_FEATURE_FSRM) ||
+	    len < VECTOR_MIN || !vector_get(len)) {
 		memcpy(to, from, len);
 		return;
 	}

@@ -8,7 +8,7 @@
  * latency; then they fold into one, and Barrett's reduction makes that 32 bits.
  * The constants are bit-reflected, as the CRC is, and shifted left by one.
  *
- * Lengths are multiples of 16, and the data is at least CRC_FOLD_STRIDE long.
+ * The message is a head and then data; both lengths are multiples of 4.
  */
 #ifndef TCROCE_KMOD_CRC_FOLD_H
 #define TCROCE_KMOD_CRC_FOLD_H
@@ -19,6 +19,7 @@
 
 typedef __u64 crc_v128 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef __u64 crc_v256 __attribute__((vector_size(32), aligned(1), may_alias));
+typedef __u32 crc_word __attribute__((aligned(1), may_alias));
 typedef __u32 crc_words __attribute__((vector_size(16)));
 
 #define CRC_BY_1024	0x1e88ef372, 0x14a7fe880
@@ -38,44 +39,79 @@ typedef __u32 crc_words __attribute__((vector_size(16)));
 	product_;									\
 })
 
+#define crc_drop_bytes(block, n) ({						\
+	crc_v128 rest_;								\
+	__asm__("vpsrldq %2, %1, %0" : "=x"(rest_) : "x"(block), "i"(n));	\
+	rest_;									\
+})
+
 #define crc_fold(block, by) (crc_multiply(block, by, 0x00) ^ crc_multiply(block, by, 0x11))
+
+/* Barrett's reduction, of 64 bits to the register. */
+CRC_AVX static inline __u32 crc_reduce(crc_v128 sum)
+{
+	const crc_v128 barrett = { CRC_POLY, CRC_QUOTIENT }, low = { 0xffffffff, 0 };
+	crc_v128 part = sum & low;
+
+	part = crc_multiply(part, barrett, 0x10) & low;
+	return ((crc_words)(sum ^ crc_multiply(part, barrett, 0x00)))[1];
+}
+
+/* What is less than a block goes a word at a time. */
+CRC_AVX static inline __u32 crc_fold_words(__u32 crc, const __u8 *data, const __u8 *end)
+{
+	for (; data < end; data += 4)
+		crc = crc_reduce((crc_v128)(crc_words){ crc ^ *(const crc_word *)data });
+	return crc;
+}
 
 /* What the register and the head add to the data's first block. */
 CRC_AVX static inline crc_v128 crc_fold_head(__u32 crc, const __u8 *head, __u32 head_len)
 {
+	const __u8 *blocks = head + head_len % 16, *end = head + head_len;
 	const crc_v128 by_block = { CRC_BY_128 };
-	crc_v128 sum = { crc, 0 };
+	crc_v128 sum = (crc_v128)(crc_words){ crc_fold_words(crc, head, blocks) };
 
-	for (; head_len; head += 16, head_len -= 16) {
-		sum ^= *(const crc_v128 *)head;
+	for (; blocks < end; blocks += 16) {
+		sum ^= *(const crc_v128 *)blocks;
 		sum = crc_fold(sum, by_block);
 	}
 	return sum;
 }
 
-/* Folds @sum over what is left of the data, and reduces it. */
+/* Folds @sum, the last block so far, over what is left of the data, and reduces it. */
 CRC_AVX static inline __u32 crc_fold_finish(crc_v128 sum, const __u8 *data, const __u8 *end)
 {
-	const crc_v128 by_block = { CRC_BY_128 }, x64 = { CRC_X64, 0 };
-	const crc_v128 barrett = { CRC_POLY, CRC_QUOTIENT }, low = { 0xffffffff, 0 };
+	const crc_v128 by_block = { CRC_BY_128 }, x64 = { CRC_X64, 0 }, low = { 0xffffffff, 0 };
 	crc_v128 part;
-	crc_words words;
 
-	for (; data < end; data += 16)
+	for (; end - data >= 16; data += 16)
 		sum = crc_fold(sum, by_block) ^ *(const crc_v128 *)data;
 
-	sum = crc_multiply(sum, by_block, 0x10) ^ (crc_v128){ sum[1], 0 };
+	sum = crc_multiply(sum, by_block, 0x10) ^ crc_drop_bytes(sum, 8);
 	part = sum & low;
-	words = (crc_words)sum;
-	sum = crc_multiply(part, x64, 0x00) ^ (crc_v128)(crc_words){ words[1], words[2], 0, 0 };
-
-	part = sum & low;
-	part = crc_multiply(part, barrett, 0x10) & low;
-	return (sum ^ crc_multiply(part, barrett, 0x00))[0] >> 32;
+	sum = crc_multiply(part, x64, 0x00) ^ crc_drop_bytes(sum, 4);
+	return crc_fold_words(crc_reduce(sum), data, end);
 }
 
-CRC_AVX static inline __u32 crc_fold_avx(__u32 crc, const __u8 *head, __u32 head_len,
-					 const __u8 *data, __u32 len)
+/* Less data than a stride: an ACK, say, which is nearly all head. */
+CRC_AVX static inline __u32 crc_fold_short(__u32 crc, const __u8 *head, __u32 head_len,
+					   const __u8 *data, __u32 len)
+{
+	crc_v128 sum;
+
+	if (len >= 16) {
+		sum = crc_fold_head(crc, head, head_len) ^ *(const crc_v128 *)data;
+		return crc_fold_finish(sum, data + 16, data + len);
+	}
+	if (head_len < 16)
+		return crc_fold_words(crc_fold_words(crc, head, head + head_len), data, data + len);
+	sum = crc_fold_head(crc, head, head_len - 16) ^ *(const crc_v128 *)(head + head_len - 16);
+	return crc_fold_finish(sum, data, data + len);
+}
+
+CRC_AVX static inline __u32 crc_fold_by_8(__u32 crc, const __u8 *head, __u32 head_len,
+					  const __u8 *data, __u32 len)
 {
 	const crc_v128 by_stride = { CRC_BY_1024 }, by_block = { CRC_BY_128 };
 	const crc_v128 *next = (const crc_v128 *)data;
@@ -106,8 +142,8 @@ CRC_AVX static inline __u32 crc_fold_avx(__u32 crc, const __u8 *head, __u32 head
 }
 
 /* The same, with two blocks in each register. */
-CRC_VPCLMUL static inline __u32 crc_fold_vpclmul(__u32 crc, const __u8 *head, __u32 head_len,
-						 const __u8 *data, __u32 len)
+CRC_VPCLMUL static inline __u32 crc_fold_by_4x2(__u32 crc, const __u8 *head, __u32 head_len,
+						const __u8 *data, __u32 len)
 {
 	const crc_v256 by_stride = { CRC_BY_1024, CRC_BY_1024 };
 	const crc_v256 by_pair = { CRC_BY_256, CRC_BY_256 };
@@ -131,6 +167,20 @@ CRC_VPCLMUL static inline __u32 crc_fold_vpclmul(__u32 crc, const __u8 *head, __
 	first = (crc_v128){ d[0], d[1] };
 	second = (crc_v128){ d[2], d[3] };
 	return crc_fold_finish(crc_fold(first, by_block) ^ second, (const __u8 *)last, data + len);
+}
+
+CRC_AVX static inline __u32 crc_fold_avx(__u32 crc, const __u8 *head, __u32 head_len,
+					 const __u8 *data, __u32 len)
+{
+	return len < CRC_FOLD_STRIDE ? crc_fold_short(crc, head, head_len, data, len) :
+				       crc_fold_by_8(crc, head, head_len, data, len);
+}
+
+CRC_VPCLMUL static inline __u32 crc_fold_vpclmul(__u32 crc, const __u8 *head, __u32 head_len,
+						 const __u8 *data, __u32 len)
+{
+	return len < CRC_FOLD_STRIDE ? crc_fold_short(crc, head, head_len, data, len) :
+				       crc_fold_by_4x2(crc, head, head_len, data, len);
 }
 
 #endif /* TCROCE_KMOD_CRC_FOLD_H */

@@ -3,6 +3,7 @@
 #ifndef TCROCE_KMOD_FRAME_H
 #define TCROCE_KMOD_FRAME_H
 
+#include "key.h"
 #include "qp.h"
 
 #define TCROCE_TX_LIMIT_MAX	SZ_256K
@@ -46,5 +47,13 @@ int tcroce_payload_init(void);
 void tcroce_payload_exit(void);
 void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len);
 const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len);
+int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_packet *packet,
+		 const void *payload);
+
+/* The payload of a packet and its followers together. */
+static inline u32 tcroce_stretch_len(const struct tcroce_packet *packet)
+{
+	return packet->roce.length * (packet->followers + 1);
+}
 
 #endif /* TCROCE_KMOD_FRAME_H */

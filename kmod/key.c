@@ -10,13 +10,6 @@
 
 static DEFINE_PER_CPU(spinlock_t, guards);
 
-/* An access that has been allowed, and keeps its memory in place until closed. */
-struct view {
-	struct tcroce_key *key;
-	const struct tcroce_key *backing;	/* differs for a window */
-	u64 position;				/* in the backing */
-};
-
 void tcroce_keys_init(void)
 {
 	int cpu;
@@ -75,7 +68,7 @@ static bool window_serves(const struct tcroce_key *key, const struct tcroce_qp *
 	return key->window.type == IB_MW_TYPE_1 || key->window.qp == qp->serial;
 }
 
-static void close_view(const struct view *view)
+static void close_view(const struct tcroce_view *view)
 {
 	if (view->key && is_revocable(view->key))
 		spin_unlock(&view->key->lock);
@@ -83,7 +76,7 @@ static void close_view(const struct view *view)
 }
 
 /* Whatever this returns, close the view. */
-static __always_inline int open_view(struct view *view, const struct tcroce_access *access)
+static __always_inline int open_view(struct tcroce_view *view, const struct tcroce_access *access)
 {
 	struct tcroce_key *key;
 
@@ -112,11 +105,11 @@ static __always_inline int open_view(struct view *view, const struct tcroce_acce
  * The bytes at the view's position. Cuts @length down to what is contiguous.
  * Every page has a kernel address, since the core has no virtual DMA with HIGHMEM.
  */
-static __always_inline void *map_view(const struct view *view, const struct tcroce_access *access,
-				      u32 done, u32 *length)
+static __always_inline void *map_view(const struct tcroce_view *view,
+				      const struct tcroce_access *access, u32 *length)
 {
 	const struct tcroce_key *key = view->backing;
-	u64 position = view->position + done;
+	u64 position = view->position;
 	struct page *page;
 	u32 within;
 
@@ -130,7 +123,7 @@ static __always_inline void *map_view(const struct view *view, const struct tcro
 	if (key->kind == KEY_PINNED)
 		return page_address(key->pages[position >> PAGE_SHIFT]) + within;
 
-	page = tcroce_odp_page(key->odp, access->qp, position, access->length - done,
+	page = tcroce_odp_page(key->odp, access->qp, position, access->length,
 			       access->rights & WRITING);
 	return IS_ERR(page) ? ERR_CAST(page) : page_address(page) + within;
 }
@@ -138,35 +131,11 @@ static __always_inline void *map_view(const struct view *view, const struct tcro
 /* Sets *@revocable, if given, when a local operation could take the key away. */
 int tcroce_key_check(const struct tcroce_access *access, bool *revocable)
 {
-	struct view view;
+	struct tcroce_view view;
 	int err = open_view(&view, access);
 
 	if (!err && revocable && is_revocable(view.key))
 		*revocable = true;
-	close_view(&view);
-	return err;
-}
-
-/* Copies the range's first @length bytes: into it if the rights say writing, else out. */
-int tcroce_key_copy(const struct tcroce_access *access, void *buffer, u32 length)
-{
-	struct view view;
-	int err = open_view(&view, access);
-
-	if (WARN_ON_ONCE(length > access->length))
-		err = -EACCES;
-	for (u32 done = 0, piece; !err && done < length; done += piece) {
-		void *memory;
-
-		piece = length - done;
-		memory = map_view(&view, access, done, &piece);
-		if (IS_ERR(memory))
-			err = PTR_ERR(memory);
-		else if (access->rights & WRITING)
-			tcroce_copy(memory, buffer + done, piece);
-		else
-			tcroce_copy(buffer + done, memory, piece);
-	}
 	close_view(&view);
 	return err;
 }
@@ -176,9 +145,9 @@ int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 d
 		      u64 *old)
 {
 	u32 length = sizeof(u64);
-	struct view view;
+	struct tcroce_view view;
 	int err = open_view(&view, access);
-	atomic64_t *word = err ? ERR_PTR(err) : map_view(&view, access, 0, &length);
+	atomic64_t *word = err ? ERR_PTR(err) : map_view(&view, access, &length);
 
 	if (IS_ERR(word))
 		err = PTR_ERR(word);
@@ -229,38 +198,78 @@ int tcroce_key_invalidate(struct tcroce_qp *qp, u64 pd, u32 value, bool remote, 
 	return allowed ? 0 : -EACCES;
 }
 
-/*
- * Copies @length bytes at @offset of a gather or scatter list, which may lie in
- * a ring. @access brings the QP, PD and rights. @expected, no less than @length,
- * is how much of the list the message is likely to use from there; page faults
- * go by it. Returns -EMSGSIZE if the list is too short.
- */
-int tcroce_sgl_copy(struct tcroce_access *access, const struct tcroce_sge *sge, u32 num_sge,
-		    u32 offset, void *buffer, u32 length, u32 expected)
+void tcroce_cursor_close(struct tcroce_cursor *cursor)
 {
-	for (; length; sge++, num_sge--) {
-		u32 size, piece;
-		int err;
+	if (cursor->open)
+		close_view(&cursor->view);
+	cursor->open = false;
+	cursor->contiguous = 0;
+}
 
-		if (!num_sge)
-			return -EMSGSIZE;
-		size = READ_ONCE(sge->length);
-		if (offset >= size) {
-			offset -= size;
+static int next_range(struct tcroce_cursor *cursor)
+{
+	tcroce_cursor_close(cursor);
+	while (cursor->num_sge && cursor->expected) {
+		const struct tcroce_sge *sge = cursor->sge++;
+		u32 size = READ_ONCE(sge->length);
+
+		cursor->num_sge--;
+		if (cursor->skip >= size) {
+			cursor->skip -= size;
 			continue;
 		}
+		cursor->access.key = READ_ONCE(sge->lkey);
+		cursor->access.va = READ_ONCE(sge->addr) + cursor->skip;
+		cursor->access.length = min(size - cursor->skip, cursor->expected);
+		cursor->expected -= cursor->access.length;
+		cursor->skip = 0;
+		return 0;
+	}
+	return -EMSGSIZE;
+}
 
-		access->key = READ_ONCE(sge->lkey);
-		access->va = READ_ONCE(sge->addr) + offset;
-		access->length = min(size - offset, expected);
-		piece = min(access->length, length);
-		err = tcroce_key_copy(access, buffer, piece);
+/* Moves on to the next contiguous piece of memory. */
+static noinline int next_piece(struct tcroce_cursor *cursor)
+{
+	int err = cursor->access.length ? 0 : next_range(cursor);
+	u32 length = cursor->access.length;
+
+	if (!err && !cursor->open) {
+		cursor->open = true;
+		err = open_view(&cursor->view, &cursor->access);
+	}
+	if (err)
+		return err;
+
+	cursor->memory = map_view(&cursor->view, &cursor->access, &length);
+	if (IS_ERR(cursor->memory))
+		return PTR_ERR(cursor->memory);
+	cursor->contiguous = length;
+	cursor->access.length -= length;
+	cursor->view.position += length;
+	return 0;
+}
+
+/*
+ * Copies @buffer in if the rights say writing, and else out to it. -EMSGSIZE
+ * means that the list has ended. After any error, only close the cursor.
+ */
+int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length)
+{
+	while (length) {
+		int err = cursor->contiguous ? 0 : next_piece(cursor);
+		u32 piece = min(length, cursor->contiguous);
+
 		if (err)
 			return err;
+		if (cursor->access.rights & WRITING)
+			tcroce_copy(cursor->memory, buffer, piece);
+		else
+			tcroce_copy(buffer, cursor->memory, piece);
+		cursor->memory += piece;
+		cursor->contiguous -= piece;
 		buffer += piece;
 		length -= piece;
-		expected -= piece;
-		offset = 0;
 	}
 	return 0;
 }

@@ -95,6 +95,55 @@ struct tcroce_access {
 	u32 rights;
 };
 
+/* An access that has been allowed, and keeps its memory in place until closed. */
+struct tcroce_view {
+	struct tcroce_key *key;
+	const struct tcroce_key *backing;	/* differs for a window */
+	u64 position;				/* in the backing */
+};
+
+/*
+ * Copies into or out of a range, or a list of them, a packet after another, and
+ * checks each key once. Until it is closed, this CPU can make no other access.
+ */
+struct tcroce_cursor {
+	struct tcroce_access access;	/* what is left of the current range */
+	struct tcroce_view view;
+	bool open;
+	void *memory;
+	u32 contiguous;
+	const struct tcroce_sge *sge;	/* the rest of the list, which may lie in a ring */
+	u32 num_sge;
+	u32 skip;
+	u32 expected;
+};
+
+static inline void tcroce_cursor_on_range(struct tcroce_cursor *cursor,
+					  const struct tcroce_access *access)
+{
+	cursor->access = *access;
+	cursor->open = false;
+	cursor->contiguous = 0;
+	cursor->num_sge = 0;
+}
+
+/*
+ * Starts at @offset of a list. @access brings the QP, the PD and the rights.
+ * No more than @expected bytes will be copied; page faults go by that.
+ */
+static inline void tcroce_cursor_on_list(struct tcroce_cursor *cursor,
+					 const struct tcroce_access *access,
+					 const struct tcroce_sge *sge, u32 num_sge, u32 offset,
+					 u32 expected)
+{
+	tcroce_cursor_on_range(cursor, access);
+	cursor->access.length = 0;
+	cursor->sge = sge;
+	cursor->num_sge = num_sge;
+	cursor->skip = offset;
+	cursor->expected = expected;
+}
+
 static inline struct tcroce_mr *to_tcroce_mr(struct ib_mr *ibmr)
 {
 	return container_of(ibmr, struct tcroce_mr, ibmr);
@@ -121,12 +170,11 @@ int tcroce_key_publish(struct tcroce_key *key, struct ib_pd *pd);
 void tcroce_key_withdraw(struct tcroce_key *key);
 struct tcroce_key *tcroce_key_find(u32 value, u64 pd);
 int tcroce_key_check(const struct tcroce_access *access, bool *revocable);
-int tcroce_key_copy(const struct tcroce_access *access, void *buffer, u32 length);
 int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 data, u64 compare,
 		      u64 *old);
 int tcroce_key_invalidate(struct tcroce_qp *qp, u64 pd, u32 value, bool remote, bool dry_run);
-int tcroce_sgl_copy(struct tcroce_access *access, const struct tcroce_sge *sge, u32 num_sge,
-		    u32 offset, void *buffer, u32 length, u32 expected);
+int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length);
+void tcroce_cursor_close(struct tcroce_cursor *cursor);
 
 /* mr.c */
 struct tcroce_mr *tcroce_mr_alloc(struct ib_pd *pd, enum tcroce_key_kind kind, int access);

@@ -9,6 +9,7 @@
  */
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
+#include <linux/unaligned.h>
 #include <net/sch_generic.h>
 
 #include "bpf/psn.h"
@@ -40,6 +41,8 @@ static const void *take_packet(struct tcroce_qp *qp, struct tcroce_packet *copy,
 {
 	*copy = *packet;
 	barrier();
+	if (copy->followers > STRETCH_MAX_FOLLOWERS || (copy->followers && copy->held))
+		copy->followers = 0;
 	return copy->roce.length <= qp->mtu ? tcroce_packet_payload(qp, copy) : NULL;
 }
 
@@ -82,6 +85,19 @@ __bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid
 	return dev ? tcroce_group_member(dev, group, index) : 0;
 }
 
+/* Like bpf_skb_load_bytes(), at a third of its cost for a header in a fragment. */
+__bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, u32 words__sz)
+{
+	const u32 *from = tcroce_skb_direct(skb_of(ctx), offset, words__sz);
+
+	if (!from || words__sz % 4)
+		return offset <= INT_MAX ? skb_copy_bits(skb_of(ctx), offset, words, words__sz) :
+					   -EFAULT;
+	for (u32 i = 0; i < words__sz / 4; i++)
+		put_unaligned(get_unaligned(from + i), (u32 *)words + i);
+	return 0;
+}
+
 /* The CRC-32 register, from all ones, after @prefix and a range of the frame; or -ERANGE. */
 __bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 prefix__sz,
 			       u32 offset, u32 len)
@@ -107,7 +123,12 @@ __bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 pr
 /* Succeeds once, for the frame that the module is sending on this CPU; else -ENOENT. */
 __bpf_kfunc int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
 {
-	return tcroce_frame_claim(skb_of(ctx), note);
+	int err = tcroce_frame_claim(skb_of(ctx), note);
+
+	/* One FPU section for the train, which the last stamp ends, or else the sender. */
+	if (!err && skb_is_gso(skb_of(ctx)))
+		tcroce_bytes_begin();
+	return err;
 }
 
 /* Writes an ICRC into a claimed frame, in place: a helper would copy the whole train. */
@@ -118,6 +139,8 @@ __bpf_kfunc int bpf_tcroce_stamp(struct __sk_buff *ctx, u32 offset, __le32 icrc)
 	if (!field || !tcroce_frame_is_claimed(skb_of(ctx)))
 		return -EPERM;
 	memcpy(field, &icrc, sizeof(icrc));
+	if (offset + sizeof(icrc) == skb_of(ctx)->len)
+		tcroce_bytes_end();
 	return 0;
 }
 
@@ -227,7 +250,7 @@ __bpf_kfunc int bpf_tcroce_answered(struct tcroce_lock *lock, const struct tcroc
 
 	if (!is_requester(qp) || (!payload && copy.roce.length <= qp->mtu))
 		return VERDICT_IGNORED;
-	return tcroce_answered(qp, &copy.roce, payload);
+	return tcroce_answered(qp, &copy, payload);
 }
 
 /* The oldest unacknowledged PSN has drawn a NAK: waits, goes back, or fails the request. */
@@ -284,6 +307,7 @@ BTF_ID_FLAGS(func, bpf_tcroce_bind, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_device, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_signal, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_member, KF_TRUSTED_ARGS)
+BTF_ID_FLAGS(func, bpf_tcroce_read, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_crc, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_claim, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_stamp, KF_TRUSTED_ARGS)

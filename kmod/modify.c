@@ -169,7 +169,8 @@ static int modify_locked(struct tcroce_qp *qp, struct provisions *new,
 		return -EINVAL;
 	}
 	/* Messages that are under way keep the attributes that they began with. */
-	if (qp->attr.sq_draining && to == IB_QPS_SQD && mask & ~IB_QP_STATE)
+	if ((qp->attr.sq_draining && to == IB_QPS_SQD && mask & ~IB_QP_STATE) ||
+	    (mask & IB_QP_PATH_MTU && !list_empty(&qp->resp.jobs)))
 		return -EBUSY;
 
 	tcroce_qp_set_state(qp, to, IB_WC_SUCCESS);

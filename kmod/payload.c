@@ -20,7 +20,7 @@ void tcroce_payload_exit(void)
 }
 
 /* The range in place, or NULL unless it lies within the head or within one fragment. */
-void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
+__always_inline void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
 {
 	const struct skb_shared_info *shinfo = skb_shinfo(skb);
 	u32 size = skb_headlen(skb);
@@ -40,15 +40,33 @@ void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
 	return NULL;
 }
 
-/* The range in one piece, until this CPU's next call; NULL if the skb does not have it. */
-const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len)
+static noinline const void *read_scattered(const struct sk_buff *skb, u32 offset, u32 len)
 {
-	void *bytes = tcroce_skb_direct(skb, offset, len);
+	void *bytes = this_cpu_ptr(bounces);
 
-	if (likely(bytes))
-		return bytes;
 	if (len > TCROCE_BOUNCE_SIZE || offset > skb->len || len > skb->len - offset)
 		return NULL;
-	bytes = this_cpu_ptr(bounces);
 	return skb_copy_bits(skb, offset, bytes, len) ? NULL : bytes;
+}
+
+/* The range in one piece, until this CPU's next call; NULL if the skb does not have it. */
+__always_inline const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	return tcroce_skb_direct(skb, offset, len) ?: read_scattered(skb, offset, len);
+}
+
+/* Copies a received packet's payload, and its followers', and closes the cursor. */
+int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_packet *packet,
+		 const void *payload)
+{
+	u32 length = packet->roce.length, offset = packet->offset;
+	int err = tcroce_cursor_copy(cursor, (void *)payload, length);
+
+	for (u32 left = packet->followers; left && !err; left--) {
+		offset += length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
+		payload = tcroce_skb_read(cursor->access.qp->rx_skb, offset, length);
+		err = payload ? tcroce_cursor_copy(cursor, (void *)payload, length) : -EMSGSIZE;
+	}
+	tcroce_cursor_close(cursor);
+	return err;
 }

@@ -317,7 +317,7 @@ void tcroce_sender_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u3
 
 /* answer.c */
 int tcroce_acked(struct tcroce_qp *qp, u32 end_psn);
-enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct roce_packet *pkt,
+enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct tcroce_packet *packet,
 				    const void *payload);
 void tcroce_rejected(struct tcroce_qp *qp, u8 syndrome);
 

@@ -126,7 +126,8 @@ static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroc
 	const struct tcroce_receive *receive = resp->receive;
 	struct tcroce_access access = { .qp = qp, .rights = IB_ACCESS_LOCAL_WRITE };
 	bool last = pkt->position & POS_LAST;
-	u32 offset;
+	u32 length = tcroce_stretch_len(packet), offset;
+	struct tcroce_cursor cursor;
 	int err = 0;
 
 	if (!take_receive(qp, srq, pkt->srqn))
@@ -136,23 +137,26 @@ static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroc
 
 	offset = qp->transport == ROCE_UD ? ROCE_GRH_LEN :
 		 pkt->position & POS_FIRST ? 0 : resp->received;
-	if (offset + pkt->length > resp->capacity)
+	if (offset + length > resp->capacity)
 		return VERDICT_TOO_LONG;
 	if (pkt->headers & HDR_IETH &&
 	    tcroce_key_invalidate(qp, pd, pkt->invalidate_rkey, true, true))
 		return VERDICT_NO_ACCESS;
 
 	access.pd = srq ? tcroce_pd_serial(srq->ibsrq.pd) : pd;
-	if (qp->transport == ROCE_UD)
-		err = tcroce_sgl_copy(&access, receive->sge, receive->num_sge, 0,
-				      (void *)packet->origin.grh, ROCE_GRH_LEN,
-				      offset + pkt->length);
-	err = err ?: tcroce_sgl_copy(&access, receive->sge, receive->num_sge, offset,
-				     (void *)payload, pkt->length,
-				     last ? pkt->length : resp->capacity - offset);
+	if (qp->transport == ROCE_UD) {
+		tcroce_cursor_on_list(&cursor, &access, receive->sge, receive->num_sge, 0,
+				      offset + length);
+		err = tcroce_cursor_copy(&cursor, (void *)packet->origin.grh, ROCE_GRH_LEN);
+	} else {
+		tcroce_cursor_on_list(&cursor, &access, receive->sge, receive->num_sge, offset,
+				      last ? length : resp->capacity - offset);
+	}
+	err = err ?: tcroce_place(&cursor, packet, payload);
+	tcroce_cursor_close(&cursor);
 	if (err)
 		return err == -EAGAIN ? VERDICT_PAGE_FAULT : VERDICT_LOCAL_ERROR;
-	resp->received = offset + pkt->length;
+	resp->received = offset + length;
 
 	if (pkt->headers & HDR_IETH &&
 	    tcroce_key_invalidate(qp, pd, pkt->invalidate_rkey, true, false))
@@ -168,8 +172,10 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 	const struct roce_packet *pkt = &packet->roce;
 	struct tcroce_responder_state *resp = &qp->resp;
 	bool immediate = pkt->headers & HDR_IMMDT;
+	u32 length = tcroce_stretch_len(packet);
 	struct tcroce_access access;
-	int err = 0;
+	struct tcroce_cursor cursor;
+	int err;
 
 	if (pkt->position & POS_FIRST) {
 		resp->va = pkt->va;
@@ -177,7 +183,7 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 		resp->length = pkt->dma_len;
 		resp->left = pkt->dma_len;
 	}
-	if (pkt->position & POS_LAST ? pkt->length != resp->left : pkt->length >= resp->left)
+	if (pkt->position & POS_LAST ? length != resp->left : length >= resp->left)
 		return VERDICT_INVALID;
 	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
 		return VERDICT_NO_ACCESS;
@@ -192,13 +198,13 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 		if (!take_receive(qp, srq_of(qp, pkt->srqn), pkt->srqn))
 			return VERDICT_NO_RECEIVE;
 	}
-	if (resp->left)
-		err = tcroce_key_copy(&access, (void *)payload, pkt->length);
+	tcroce_cursor_on_range(&cursor, &access);
+	err = tcroce_place(&cursor, packet, payload);
 	if (err)
 		return err == -EAGAIN ? VERDICT_PAGE_FAULT : VERDICT_NO_ACCESS;
 
-	resp->va += pkt->length;
-	resp->left -= pkt->length;
+	resp->va += length;
+	resp->left -= length;
 	if (immediate)
 		complete_message(qp, packet, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
 	return VERDICT_DONE;

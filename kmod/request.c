@@ -36,18 +36,6 @@ static const struct tcroce_av *address_datagram(struct tcroce_qp *qp, struct roc
 	return to && to->pd == qp->pd ? &to->av : NULL;
 }
 
-static int gather(struct tcroce_qp *qp, const struct tcroce_wr *wr,
-		  const struct tcroce_send_wqe *wqe, u32 offset, void *payload, u32 length)
-{
-	struct tcroce_access access = { .qp = qp, .pd = qp->pd };
-
-	if (!(wr->flags & WR_INLINE))
-		return tcroce_sgl_copy(&access, wqe->sge, wr->num_sge, offset, payload, length,
-				       wr->length - offset);
-	memcpy(payload, (const u8 *)wqe->sge + offset, length);
-	return 0;
-}
-
 /* Often enough that the window keeps moving. */
 static u32 ask_interval(struct tcroce_qp *qp)
 {
@@ -71,6 +59,9 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 	u32 interval = tcroce_qp_reliable(qp) ? ask_interval(qp) : 0;
 	u32 number = psn_distance(wr->psn, psn), sent;
 	const struct tcroce_av *av = &qp->av;
+	struct tcroce_access source = { .qp = qp, .pd = qp->pd };
+	u32 offset = number * qp->mtu;
+	struct tcroce_cursor cursor;
 	int last_position = -1;
 	struct roce_packet pkt = {
 		.qpn = qp->attr.dest_qp_num,
@@ -89,10 +80,11 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 		}
 	}
 
+	tcroce_cursor_on_list(&cursor, &source, wqe->sge, wr->num_sge, offset, wr->length - offset);
 	for (sent = 0; sent < count; sent++, number++) {
 		enum roce_position position = roce_position(number, wr->packets);
 		void *payload;
-		int err;
+		int err = 0;
 
 		if (position != last_position) {
 			last_position = position;
@@ -108,7 +100,10 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 		payload = tcroce_frame_begin_packet(qp, av, &pkt, flags);
 		if (!payload)
 			break;
-		err = gather(qp, wr, wqe, number * qp->mtu, payload, pkt.length);
+		if (wr->flags & WR_INLINE)
+			memcpy(payload, (const u8 *)wqe->sge + number * qp->mtu, pkt.length);
+		else
+			err = tcroce_cursor_copy(&cursor, payload, pkt.length);
 		if (unlikely(err)) {
 			if (err != -EAGAIN)
 				wr->status = IB_WC_LOC_PROT_ERR;
@@ -120,6 +115,7 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 		if (pkt.ack_req)
 			start_timing(qp, pkt.psn, flags);
 	}
+	tcroce_cursor_close(&cursor);
 
 	/* A frame has one IP header, which a datagram's completion hands on as its own. */
 	if (qp->transport == ROCE_UD)

@@ -46,11 +46,10 @@ static void free_job(struct tcroce_qp *qp, struct job *job)
 /* Returns 0 once all is sent, -EAGAIN if the QP will be run again, or -EACCES. */
 static int serve(struct tcroce_qp *qp, struct job *job)
 {
+	u32 first = job->sent, offset = first * qp->mtu;
 	struct tcroce_access access = {
-		.qp = qp,
-		.pd = job->pd,
-		.key = job->rkey,
-		.rights = IB_ACCESS_REMOTE_READ,
+		qp, job->pd, job->va + offset, job->length - offset, job->rkey,
+		IB_ACCESS_REMOTE_READ
 	};
 	struct roce_packet pkt = {
 		.qpn = qp->attr.dest_qp_num,
@@ -58,13 +57,14 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 		.msn = job->msn,
 		.data = job->va,
 	};
+	struct tcroce_cursor cursor;
 	int last_position = -1;
+	int err = 0;
 
+	tcroce_cursor_on_range(&cursor, &access);
 	for (; job->sent < job->packets; job->sent++) {
 		enum roce_position position = roce_position(job->sent, job->packets);
-		u32 offset = job->sent * qp->mtu;
 		void *payload;
-		int err = 0;
 
 		if (position != last_position) {
 			last_position = position;
@@ -76,21 +76,17 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 
 		payload = tcroce_frame_begin_packet(qp, &qp->av, &pkt,
 						    job->duplicate ? NOTE_RESENT : 0);
-		if (!payload)
-			return -EAGAIN;
-		access.va = job->va + offset;
-		access.length = job->length - offset;
-		if (pkt.length)
-			err = tcroce_key_copy(&access, payload, pkt.length);
+		err = payload ? tcroce_cursor_copy(&cursor, payload, pkt.length) : -EAGAIN;
 		if (err)
-			return err;
+			break;
 		tcroce_frame_end_packet(qp, &pkt);
-
-		qp->tx.responded = true;
-		if (job->duplicate)
-			tcroce_qp_count(qp, retransmissions, 1);
 	}
-	return 0;
+	tcroce_cursor_close(&cursor);
+
+	qp->tx.responded |= job->sent != first;
+	if (job->duplicate)
+		tcroce_qp_count(qp, retransmissions, job->sent - first);
+	return err;
 }
 
 void tcroce_responses_drop(struct tcroce_qp *qp)

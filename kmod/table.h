@@ -3,6 +3,7 @@
 #ifndef TCROCE_KMOD_TABLE_H
 #define TCROCE_KMOD_TABLE_H
 
+#include <linux/hash.h>
 #include <linux/rhashtable.h>
 
 struct tcroce_slot {
@@ -17,10 +18,23 @@ struct tcroce_table {
 /* Shared by all devices. Looking up writes nothing. */
 extern struct tcroce_table tcroce_qp_table, tcroce_key_table, tcroce_ah_table, tcroce_srq_table;
 
+/* The ids are random already; the seed keeps a user from collecting ones that collide. */
+static inline u32 tcroce_table_hash(const void *id, u32 len, u32 seed)
+{
+	return ((*(const u32 *)id ^ seed) * GOLDEN_RATIO_64) >> 32;
+}
+
+static inline int tcroce_table_differs(struct rhashtable_compare_arg *arg, const void *slot)
+{
+	return *(const u32 *)arg->key != ((const struct tcroce_slot *)slot)->id;
+}
+
 static const struct rhashtable_params tcroce_table_params = {
 	.head_offset = offsetof(struct tcroce_slot, node),
 	.key_offset = offsetof(struct tcroce_slot, id),
 	.key_len = sizeof(u32),
+	.hashfn = tcroce_table_hash,
+	.obj_cmpfn = tcroce_table_differs,
 	.automatic_shrinking = true,
 };
 

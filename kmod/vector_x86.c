@@ -5,13 +5,14 @@
 
 #define COPY_STRIDE	256
 
-CRC_AVX u32 tcroce_crc_avx(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
+CRC_AVX __flatten u32 tcroce_crc_avx(u32 crc, const void *head, u32 head_len, const void *data,
+				     u32 len)
 {
 	return crc_fold_avx(crc, head, head_len, data, len);
 }
 
-CRC_VPCLMUL u32 tcroce_crc_vpclmul(u32 crc, const void *head, u32 head_len, const void *data,
-				   u32 len)
+CRC_VPCLMUL __flatten u32 tcroce_crc_vpclmul(u32 crc, const void *head, u32 head_len,
+					     const void *data, u32 len)
 {
 	return crc_fold_vpclmul(crc, head, head_len, data, len);
 }

@@ -7,6 +7,7 @@
  * them, and no more are built while tx.limit bytes are. The limit halves when the
  * qdisc refuses a frame and creeps back while it does not.
  */
+#include "bytes.h"
 #include "frame.h"
 
 #define DRAIN_ROUNDS	4
@@ -35,6 +36,7 @@ int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, b
 
 	__this_cpu_write(departing, &departure);
 	status = dev_queue_xmit(skb);
+	tcroce_bytes_end();
 	__this_cpu_write(departing, outer);
 	*claimed = departure.claimed;
 	return status;

@@ -45,6 +45,11 @@ long bpf_skb_load_bytes(const struct __sk_buff *skb, __u32 offset, void *to, __u
 	return 0;
 }
 
+int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz)
+{
+	return bpf_skb_load_bytes(ctx, offset, words, words__sz);
+}
+
 long bpf_loop(__u32 count, long (*step)(__u64 index, void *context), void *context, __u64 flags)
 {
 	for (__u32 i = 0; i < count; i++)

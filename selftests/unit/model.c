@@ -109,7 +109,9 @@ static void require_genuine(const struct tcroce_packet *packet)
 		return;
 	assert(!host.forged && !host.waking);
 	assert(packet->roce.qpn == HOST_QPN);
-	assert(packet->offset + packet->roce.length + ROCE_ICRC_LEN <= host.frame->len);
+	assert(!packet->followers || packet->roce.position == POS_MIDDLE);
+	assert(packet->offset + packet->roce.length + ROCE_ICRC_LEN +
+	       packet->followers * (ROCE_BTH_LEN + HOST_MTU + ROCE_ICRC_LEN) <= host.frame->len);
 }
 
 static enum tcroce_verdict take_verdict(void)
@@ -145,7 +147,7 @@ static int execute(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 	const struct roce_packet *pkt = &packet->roce;
 	enum tcroce_verdict verdict = take_verdict();
 	bool first = pkt->position & POS_FIRST;
-	__u32 psns = 1;
+	__u32 psns = 1 + packet->followers;
 
 	require_live(qp);
 	require_genuine(packet);
@@ -162,7 +164,7 @@ static int execute(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 		psns = (pkt->dma_len + HOST_MTU - 1ull) / HOST_MTU;
 	model.epsn = psn_add(pkt->psn, psns);
 	model.open_op = pkt->position & POS_LAST ? OP_NONE : pkt->op;
-	host.executed++;
+	host.executed += 1 + packet->followers;
 	return VERDICT_DONE;
 }
 
@@ -250,8 +252,10 @@ int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *pack
 		fail();
 		return VERDICT_INVALID;
 	}
+	if (packet->followers >= 32 || ~model.needs_response & ((2ull << packet->followers) - 1))
+		return VERDICT_IGNORED;
 	if (verdict == VERDICT_DONE)
-		complete(1);
+		complete(1 + packet->followers);
 	return verdict;
 }
 
