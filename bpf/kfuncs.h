@@ -43,6 +43,12 @@ enum tcroce_respond_mode {
 	RESPOND_PATCH,		/* a duplicate: the peer wants just this */
 };
 
+enum tcroce_reply_mode {
+	REPLY_AT_ONCE,
+	REPLY_IN_ORDER,		/* behind the responses that are pending */
+	REPLY_DELAYED,		/* an ACK, in order, that may wait briefly for a train to join */
+};
+
 enum tcroce_resend_mode {
 	RESEND_ALL,		/* go back to the oldest unacknowledged PSN */
 	RESEND_REQUESTS,
@@ -121,7 +127,7 @@ int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce_packet *pac
 int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce_packet *packet, __u32 msn,
 		       __u32 mode) TCROCE_KFUNC;
 int bpf_tcroce_reply(struct tcroce_lock *lock, const void *packet, __u32 packet__sz,
-		     __u32 in_order) TCROCE_KFUNC;
+		     __u32 mode) TCROCE_KFUNC;
 void bpf_tcroce_refuse(struct tcroce_lock *lock, __u32 verdict, __u32 psn) TCROCE_KFUNC;
 
 /* The requester. */

@@ -95,6 +95,11 @@ struct tcroce_responder {
 	__u8 aborted;		/* module: abort_psn is set */
 	__u8 progressed;	/* a request has been accepted since RTR */
 	__u32 tail_psn;		/* UC and UD: where the next packet is held */
+	__u32 reply_psn;	/* requester.next_psn when an ACK was last due */
+	__u8 replies;		/* ACKs in a row that a request of ours followed */
+	__u8 wariness;		/* doubles how many of those it takes to delay one */
+	__u8 ack_was_late;	/* module: a delayed ACK found no request to go with */
+	__u8 pad;
 	__aligned_u64 stalled_ns;	/* since when a page fault holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
 	struct tcroce_gap gap;
@@ -291,19 +296,19 @@ struct tcroce_trace_event {
 	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
 
 TCROCE_MAP_SIZE(tcroce_gap, 32);
-TCROCE_MAP_SIZE(tcroce_responder, 72);
+TCROCE_MAP_SIZE(tcroce_responder, 80);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
 TCROCE_MAP_SIZE(tcroce_requester, 112);
 TCROCE_MAP_SIZE(tcroce_congestion, 72);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 728);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 736);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 136);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 392);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 400);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
-TCROCE_MAP_SIZE(tcroce_error_entry, 752);
+TCROCE_MAP_SIZE(tcroce_error_entry, 760);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -7,36 +7,62 @@
 #include "rx.h"
 
 #define CNP_INTERVAL_NS		50000
+#define CONVERSATION		7	/* messages each way */
+#define MAX_WARINESS		5
 
 /* ACKs, NAKs and reports speak for all earlier PSNs, so they follow pending responses. */
-static __noinline void reply_aeth(const struct rx *rx, __u8 syndrome, __u32 psn)
+static __noinline void reply_aeth(const struct rx *rx, __u8 syndrome, __u32 psn,
+				  enum tcroce_reply_mode mode)
 {
 	struct rx_reply *reply = &rx->state->reply;
 
 	roce_put_bth(reply->bth, rx->state->run.transport | ROCE_ACK, rx->entry->peer_qpn, psn);
 	reply->aeth = roce_aeth(syndrome, rx->entry->responder.msn);
 	rx->state->run.ack_due = false;
-	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), true);
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), mode);
+}
+
+/*
+ * In a conversation, each message is soon answered by one of ours, and the ACK
+ * can save a frame by going with that. Each ACK that waits in vain makes it take
+ * a longer conversation before we try again.
+ */
+static inline bool reply_expected(struct tcroce_responder *resp, __u32 next_psn)
+{
+	if (resp->ack_was_late) {
+		resp->ack_was_late = false;
+		resp->replies = 0;
+		resp->wariness = min32(resp->wariness + 1, MAX_WARINESS);
+	}
+	resp->replies = next_psn == resp->reply_psn ? 0 : min32(resp->replies + 1, 0xff);
+	resp->reply_psn = next_psn;
+	return resp->replies >= CONVERSATION << min32(resp->wariness, MAX_WARINESS);
 }
 
 static inline void reply_ack(const struct rx *rx)
 {
+	struct tcroce_qp_entry *entry = rx->entry;
+	bool delay = reply_expected(&entry->responder, entry->requester.next_psn) &&
+		     entry->peer_is_tcroce && !rx->config->no_recovery &&
+		     !entry->responder.open_op && !rx->state->run.out_of_order;
+
 	rx_count(rx, acks_sent);
-	reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(rx->entry->responder.epsn));
+	reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(entry->responder.epsn),
+		   delay ? REPLY_DELAYED : REPLY_IN_ORDER);
 }
 
 static inline void reply_nak(const struct rx *rx, __u8 syndrome, __u32 psn)
 {
 	rx_count(rx, naks_sent);
 	rx->entry->responder.nak_sent = syndrome;
-	reply_aeth(rx, syndrome, psn);
+	reply_aeth(rx, syndrome, psn, REPLY_IN_ORDER);
 }
 
 static inline void reply_rnr(const struct rx *rx, __u8 timer)
 {
 	rx_count(rx, rnr_naks_sent);
 	rx->entry->responder.nak_sent = AETH_RNR | (timer & AETH_VALUE_MASK);
-	reply_aeth(rx, rx->entry->responder.nak_sent, rx->entry->responder.epsn);
+	reply_aeth(rx, rx->entry->responder.nak_sent, rx->entry->responder.epsn, REPLY_IN_ORDER);
 }
 
 /*
@@ -81,7 +107,7 @@ static inline void reply_report(struct rx *rx)
 				       (__u16)rx->entry->counters.duplicates);
 	rx->state->cursor = resp->epsn;
 	bpf_loop(REPORT_RANGES, reply_add_range, rx, 0);
-	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->report), true);
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->report), REPLY_IN_ORDER);
 }
 
 /* Tells the peer that a switch marked its packet (annex A17.9.3). */
@@ -99,7 +125,7 @@ static inline void reply_cnp(const struct rx *rx)
 	reply->bth[1] |= to_be32(BTH1_BECN);
 	__builtin_memset(reply->cnp, 0, sizeof(reply->cnp));
 	rx_count(rx, cnps_sent);
-	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->cnp), false);
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->cnp), REPLY_AT_ONCE);
 }
 
 #endif /* TCROCE_REPLY_H */

@@ -187,6 +187,7 @@ static __noinline void responder_packet(const struct rx *rx)
 	}
 
 	rx->entry->responder.early_psn = pkt->psn;
+	rx->state->run.out_of_order = true;
 	if (verdict == PSN_DUPLICATE)
 		responder_duplicate(rx, pkt);
 	else

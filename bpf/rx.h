@@ -49,6 +49,7 @@ struct rx_state {
 		__u8 retry_fault[SIDES];
 		__u8 timers_changed;
 		__u8 no_stretch;
+		__u8 out_of_order;
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
 	} run;
 };

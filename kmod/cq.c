@@ -100,6 +100,17 @@ int tcroce_cq_post(struct tcroce_cq *cq, const struct ib_wc *wc, bool solicited)
 	return 0;
 }
 
+/* With BH disabled. */
+bool tcroce_cq_has_entries(struct tcroce_cq *cq)
+{
+	bool any;
+
+	spin_lock(&cq->lock);
+	any = cq->producer != tcroce_ring_consumer(&cq->ring);
+	spin_unlock(&cq->lock);
+	return any;
+}
+
 int tcroce_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 {
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);

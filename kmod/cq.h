@@ -27,6 +27,7 @@ static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
 	return ibcq ? container_of(ibcq, struct tcroce_cq, ibcq) : NULL;
 }
 
+bool tcroce_cq_has_entries(struct tcroce_cq *cq);
 int tcroce_cq_post(struct tcroce_cq *cq, const struct ib_wc *wc, bool solicited);
 
 int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

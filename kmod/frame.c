@@ -245,7 +245,7 @@ static noinline bool open_train(struct tcroce_qp *qp, const struct tcroce_av *av
 	tcroce_frame_close(qp);
 	if (!tcroce_tx_has_room(qp))
 		return false;
-	tx->open = alloc_frame(qp, len <= LINEAR_MAX ? len : 0);
+	tx->open = alloc_frame(qp, len <= LINEAR_MAX ? len + TCROCE_ACK_LEN + ROCE_ICRC_LEN : 0);
 	if (!tx->open) {
 		tcroce_qp_retry_soon(qp);
 		return false;
@@ -261,53 +261,38 @@ static noinline bool open_train(struct tcroce_qp *qp, const struct tcroce_av *av
 	return true;
 }
 
-static bool goes_in_head(const struct sk_buff *skb, u32 len)
+static bool fits_train(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 len)
 {
-	return !skb->len && len <= LINEAR_MAX;
+	return tx->open && tx->open->len && len <= tx->stride && len <= tx->room &&
+	       tx->packets_left && av == tx->av && skb_shinfo(tx->open)->nr_frags < MAX_SKB_FRAGS;
 }
 
-/*
- * Writes a packet's headers, padding and a zero ICRC, and returns where its
- * payload goes. It is sent only if tcroce_frame_end_packet() follows. Returns NULL
- * if it has to wait, and the QP will then be run again.
- */
-void *tcroce_frame_begin_packet(struct tcroce_qp *qp, const struct tcroce_av *av,
-				const struct roce_packet *pkt, u32 flags)
+static bool goes_in_head(const struct sk_buff *skb, u32 len)
+{
+	return !skb->data_len && len <= skb->end - skb->tail;
+}
+
+/* Where the open train's next @len bytes go, with the last eight zeroed; or NULL. */
+static __always_inline __be32 *reserve(struct sk_buff *skb, u32 len)
 {
 	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
-	struct tcroce_tx *tx = &qp->tx;
-	u32 len = roce_wire_len(pkt);
-	struct sk_buff *skb = tx->open;
 	__be32 *word;
 
-	if (!skb || !skb->len || len > tx->stride || len > tx->room || !tx->packets_left ||
-	    av != tx->av || flags != tcroce_frame_cb(skb)->flags ||
-	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS) {
-		if (!open_train(qp, av, len, flags, pkt->psn))
-			return NULL;
-		skb = tx->open;
-	}
-
-	if (goes_in_head(skb, len)) {
-		word = (__be32 *)skb->data;
-	} else if (chunks->size - chunks->offset >= len || next_chunk(chunks)) {
+	if (goes_in_head(skb, len))
+		word = (__be32 *)skb_tail_pointer(skb);
+	else if (chunks->size - chunks->offset >= len || next_chunk(chunks))
 		word = page_address(chunks->current_page) + chunks->offset;
-	} else {
-		tcroce_qp_retry_soon(qp);
+	else
 		return NULL;
-	}
 
 	word[len / 4 - 2] = 0;
 	word[len / 4 - 1] = 0;
-	roce_build(word, pkt);
-	return (void *)word + pkt->header_len;
+	return word;
 }
 
-void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt)
+static __always_inline void commit(struct tcroce_tx *tx, u32 len)
 {
 	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
-	struct tcroce_tx *tx = &qp->tx;
-	u32 len = roce_wire_len(pkt);
 	struct sk_buff *skb = tx->open;
 	int frags = skb_shinfo(skb)->nr_frags;
 
@@ -326,6 +311,55 @@ void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt
 	}
 	skb_len_add(skb, len);
 	chunks->offset += len;
+}
+
+/*
+ * Writes a packet's headers, padding and a zero ICRC, and returns where its
+ * payload goes. It is sent only if tcroce_frame_end_packet() follows. Returns NULL
+ * if it has to wait, and the QP will then be run again.
+ */
+__always_inline void *tcroce_frame_begin_packet(struct tcroce_qp *qp, const struct tcroce_av *av,
+						const struct roce_packet *pkt, u32 flags)
+{
+	struct tcroce_tx *tx = &qp->tx;
+	u32 len = roce_wire_len(pkt);
+	__be32 *word;
+
+	if ((!fits_train(tx, av, len) || flags != tcroce_frame_cb(tx->open)->flags) &&
+	    !open_train(qp, av, len, flags, pkt->psn))
+		return NULL;
+	word = reserve(tx->open, len);
+	if (!word) {
+		tcroce_qp_retry_soon(qp);
+		return NULL;
+	}
+	roce_build(word, pkt);
+	return (void *)word + pkt->header_len;
+}
+
+__always_inline void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt)
+{
+	commit(&qp->tx, roce_wire_len(pkt));
+}
+
+/* Is one more packet in a train cheaper than a frame of its own? Not if it is cut off again. */
+bool tcroce_frame_joining_pays(const struct tcroce_qp *qp)
+{
+	return stays_whole(qp->dev, &qp->av);
+}
+
+/* Adds a packet that the programs have built to the open train, if it fits. */
+bool tcroce_frame_join(struct tcroce_qp *qp, const void *packet, u32 len)
+{
+	struct tcroce_tx *tx = &qp->tx;
+	u32 wire_len = len + ROCE_ICRC_LEN;
+	__be32 *word = fits_train(tx, &qp->av, wire_len) ? reserve(tx->open, wire_len) : NULL;
+
+	if (!word)
+		return false;
+	memcpy(word, packet, len);
+	commit(tx, wire_len);
+	return true;
 }
 
 /* A frame, not yet queued, around a packet that the programs have built. */

@@ -27,6 +27,8 @@ static inline struct tcroce_frame_cb *tcroce_frame_cb(struct sk_buff *skb)
 void *tcroce_frame_begin_packet(struct tcroce_qp *qp, const struct tcroce_av *av,
 				const struct roce_packet *pkt, u32 flags);
 void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt);
+bool tcroce_frame_joining_pays(const struct tcroce_qp *qp);
+bool tcroce_frame_join(struct tcroce_qp *qp, const void *packet, u32 len);
 void tcroce_frame_close(struct tcroce_qp *qp);
 struct sk_buff *tcroce_frame_single(struct tcroce_qp *qp, const void *packet, u32 len);
 void tcroce_frames_exit(void);

@@ -215,9 +215,9 @@ __bpf_kfunc int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce
 	return payload ? tcroce_respond(qp, &copy.roce, payload, msn, mode) : VERDICT_INVALID;
 }
 
-/* Sends the peer a packet, from its BTH on; with @in_order, behind the pending responses. */
+/* Sends the peer a packet, from its BTH on. @mode is an enum tcroce_reply_mode. */
 __bpf_kfunc int bpf_tcroce_reply(struct tcroce_lock *lock, const void *packet, u32 packet__sz,
-				 u32 in_order)
+				 u32 mode)
 {
 	struct tcroce_qp *qp = lock->qp;
 
@@ -225,7 +225,7 @@ __bpf_kfunc int bpf_tcroce_reply(struct tcroce_lock *lock, const void *packet, u
 	    !tcroce_qp_reliable(qp) || qp->attr.qp_state < IB_QPS_RTR ||
 	    qp->attr.qp_state == IB_QPS_ERR)
 		return -EINVAL;
-	return tcroce_reply(qp, packet, packet__sz, in_order);
+	return tcroce_reply(qp, packet, packet__sz, mode);
 }
 
 /* Puts the QP in the error state over the request with @psn. Send the NAK first. */

@@ -59,8 +59,8 @@ static u64 sooner(u64 a, u64 b)
 /* Deadlines mostly move away, so the timer is left to go off early and be set again. */
 static void arm_timer(struct tcroce_qp *qp)
 {
-	u64 deadline = sooner(sooner(qp->sq.timeout_ns, qp->sq.probe_ns),
-			      sooner(qp->sq.pause_ns, sooner(qp->wake_ns, qp->retry_ns)));
+	u64 deadline = sooner(sooner(sooner(qp->sq.timeout_ns, qp->sq.probe_ns), qp->sq.pause_ns),
+			      sooner(sooner(qp->wake_ns, qp->retry_ns), qp->resp.ack_ns));
 
 	if (sooner(deadline, qp->armed_ns) == qp->armed_ns)
 		return;
@@ -81,6 +81,8 @@ void tcroce_qp_unlock(struct tcroce_qp *qp)
 		tcroce_qp_fail(qp, IB_WC_FATAL_ERR, 0, true);
 	}
 	qp->cq_overflowed = false;
+	if (qp->tx.open)
+		tcroce_reply_send_delayed(qp);
 	tcroce_frame_close(qp);
 	tcroce_bytes_end();
 	arm_timer(qp);
@@ -103,7 +105,20 @@ static void run_now(struct tcroce_qp *qp)
 	tcroce_qp_unlock(qp);
 }
 
-/* The doorbell, from any context. */
+/* Sends what was only being held back, before the QP is changed or destroyed. */
+void tcroce_qp_settle(struct tcroce_qp *qp)
+{
+	if (!tcroce_qp_lock(qp))
+		return;
+	if (qp->sq.pause_ns && !qp->sq.after_rnr) {
+		qp->sq.pause_ns = 0;
+		qp->wanted = true;
+	}
+	tcroce_reply_send_delayed(qp);
+	tcroce_qp_unlock(qp);
+}
+
+/* Runs the QP, from any context. */
 void tcroce_qp_kick(struct tcroce_qp *qp)
 {
 	if (irqs_disabled() || in_hardirq())
@@ -167,7 +182,11 @@ static enum hrtimer_restart qp_timer(struct hrtimer *timer)
 	if (take_deadline(&qp->retry_ns, now_ns))
 		tcroce_qp_resume(qp);
 	if (take_deadline(&qp->sq.pause_ns, now_ns))
-		qp->wanted = true;
+		tcroce_doorbell_unpause(qp);
+	if (qp->resp.ack_ns && now_ns >= qp->resp.ack_ns) {
+		tcroce_entry(qp)->responder.ack_was_late = true;
+		tcroce_reply_send_delayed(qp);
+	}
 	tcroce_retry_expire(qp, now_ns);
 	tcroce_qp_unlock(qp);
 	return HRTIMER_NORESTART;

@@ -204,6 +204,7 @@ int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 		return -EINVAL;
 	}
 
+	tcroce_qp_settle(qp);
 	err = provide(qp, &new, attr, mask);
 	if (!err && tcroce_qp_lock(qp)) {
 		err = modify_locked(qp, &new, attr, mask);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Posting: a user's doorbell, and for kernel consumers what the provider does for users. */
+/* Posting: for kernel consumers, what the provider does for users. */
 #include "qp.h"
 
 static int write_inline(const struct tcroce_qp *qp, struct tcroce_send_wqe *wqe,
@@ -90,7 +90,7 @@ int tcroce_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = 0;
 
 	if (!wr) {
-		tcroce_qp_kick(qp);
+		tcroce_qp_doorbell(qp);
 		return 0;
 	}
 	/* A kernel work request has no way to name an XRC SRQ. */

@@ -250,6 +250,8 @@ int tcroce_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
 	struct tcroce_context *context = qp->areas[0].context;
 
+	tcroce_qp_settle(qp);
+
 	/* A process that only polls has no other way to learn that the device has gone. */
 	if (context && context->removed && tcroce_qp_lock(qp)) {
 		tcroce_qp_set_state(qp, IB_QPS_ERR, IB_WC_FATAL_ERR);

@@ -90,6 +90,8 @@ struct tcroce_sq {
 	bool clock_excused;	/* one timeout has been put down to our own queue */
 	bool progressed;	/* since the clocks were last set */
 	bool sent;
+	u8 streak;		/* doorbells in a row that looked like a stream */
+	u32 doorbell_ns;	/* what one of them took */
 
 	/* Deadlines, or 0. */
 	u64 timeout_ns;
@@ -98,6 +100,8 @@ struct tcroce_sq {
 
 	spinlock_t post_lock;	/* a kernel consumer, in any context */
 };
+
+#define TCROCE_ACK_LEN	(ROCE_BTH_LEN + 4)
 
 struct tcroce_replay {
 	u64 value;
@@ -121,6 +125,8 @@ struct tcroce_responder_state {
 
 	struct list_head jobs;		/* responses that wait for room to be sent */
 	struct sk_buff_head replies;	/* and the ACKs that must not overtake them */
+	u8 delayed_ack[TCROCE_ACK_LEN];
+	u64 ack_ns;			/* when that has to go; 0 if there is none */
 	u8 fresh_jobs;
 	u8 duplicate_jobs;
 	u8 next_replay;
@@ -244,6 +250,7 @@ static inline bool tcroce_qp_receives(const struct tcroce_qp *qp)
 bool tcroce_qp_lock(struct tcroce_qp *qp);
 void tcroce_qp_unlock(struct tcroce_qp *qp);
 void tcroce_qp_kick(struct tcroce_qp *qp);
+void tcroce_qp_settle(struct tcroce_qp *qp);
 void tcroce_qp_resume(struct tcroce_qp *qp);
 void tcroce_qp_retry_soon(struct tcroce_qp *qp);
 void tcroce_qp_event(struct tcroce_qp *qp, enum ib_event_type event);
@@ -275,6 +282,9 @@ int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 int tcroce_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init);
 
+/* doorbell.c */
+void tcroce_qp_doorbell(struct tcroce_qp *qp);
+
 /* post.c */
 int tcroce_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr);
@@ -282,6 +292,9 @@ int tcroce_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr);
 
 /* All that follows needs qp->lock. */
+
+/* doorbell.c */
+void tcroce_doorbell_unpause(struct tcroce_qp *qp);
 
 /* state.c */
 void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);
@@ -338,9 +351,12 @@ void tcroce_rq_flush(struct tcroce_qp *qp);
 /* respond.c */
 enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packet *pkt,
 				   const void *payload, u32 msn, enum tcroce_respond_mode mode);
-int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order);
 void tcroce_responses_run(struct tcroce_qp *qp);
 void tcroce_responses_drop(struct tcroce_qp *qp);
+
+/* reply.c */
+int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_reply_mode mode);
+void tcroce_reply_send_delayed(struct tcroce_qp *qp);
 
 /* hold.c */
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_packet *packet,

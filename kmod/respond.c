@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Answering READs, atomics and FLUSHes, and sending the programs' own replies.
+ * Answering READs, atomics and FLUSHes.
  *
  * A response is built at once if there is room to send it, and otherwise waits as
  * a job. A READ is simply read again for a duplicate; an atomic's result is kept.
@@ -10,7 +10,6 @@
 #include "key.h"
 
 #define MAX_DUPLICATE_JOBS	(TCROCE_MAX_RD_ATOMIC + 64)
-#define MAX_WAITING_REPLIES	4
 
 struct job {
 	struct list_head list;
@@ -96,6 +95,7 @@ void tcroce_responses_drop(struct tcroce_qp *qp)
 	list_for_each_entry_safe(job, next, &qp->resp.jobs, list)
 		free_job(qp, job);
 	__skb_queue_purge(&qp->resp.replies);
+	qp->resp.ack_ns = 0;
 }
 
 /*
@@ -278,43 +278,4 @@ enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packe
 	if (list_empty(&qp->resp.jobs))
 		__skb_queue_purge(&qp->resp.replies);
 	return verdict;
-}
-
-static bool responses_in_flight(struct tcroce_qp *qp)
-{
-	struct tcroce_tx *tx = &qp->tx;
-
-	if (tx->responded && !tx->open && !tx->sending && skb_queue_empty(&tx->queue) &&
-	    !tcroce_tx_in_flight(qp))
-		tx->responded = false;
-	return tx->responded;
-}
-
-/*
- * An ACK that overtook a response would tell the peer that the response was lost.
- * Otherwise it need not wait for the QP's sender, or go by way of that one's CPU.
- */
-int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order)
-{
-	struct sk_buff_head *replies = &qp->resp.replies;
-	struct sk_buff *skb;
-
-	if (skb_queue_len(&qp->tx.unordered) >= MAX_WAITING_REPLIES * 16 ||
-	    qp->tx.queued_bytes > 4 * TCROCE_TX_LIMIT_MAX)
-		return -ENOBUFS;
-	skb = tcroce_frame_single(qp, packet, len);
-	if (!skb)
-		return -ENOBUFS;
-
-	if (in_order && !list_empty(&qp->resp.jobs)) {
-		if (skb_queue_len(replies) == MAX_WAITING_REPLIES)
-			consume_skb(__skb_dequeue(replies));
-		__skb_queue_tail(replies, skb);
-	} else if (in_order && responses_in_flight(qp)) {
-		tcroce_frame_close(qp);
-		tcroce_tx_enqueue(qp, skb);
-	} else {
-		__skb_queue_tail(&qp->tx.unordered, skb);
-	}
-	return 0;
 }

@@ -187,7 +187,7 @@ int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packe
 }
 
 /* No answer claims more than has been executed. */
-int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz, __u32 in_order)
+int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz, __u32 mode)
 {
 	struct roce_packet pkt;
 
@@ -200,7 +200,7 @@ int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__s
 		assert(pkt.psn == model.epsn && pkt.length == sizeof(struct gap_report));
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
 	} else {
-		assert(pkt.op == OP_ACK && in_order);
+		assert(pkt.op == OP_ACK && mode != REPLY_AT_ONCE);
 		assert(psn_add(pkt.psn, pkt.syndrome == AETH_ACK_NO_CREDITS) == model.epsn);
 		host.naks += pkt.syndrome != AETH_ACK_NO_CREDITS;
 	}

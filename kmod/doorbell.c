@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * A process's doorbell.
+ *
+ * Sending at once is right for a process that waits for the result, but one that
+ * streams small messages would pay a system call, a frame and an ACK for each.
+ * So once a QP looks like a stream, its doorbell only pauses the sender. What is
+ * posted meanwhile needs no doorbell, and all leaves as one train. The pause is
+ * twice what sending one message was seen to take, so it suits any CPU.
+ */
+#include "qp.h"
+
+#define STREAM		16	/* doorbells in a row */
+#define SMALL_MESSAGE	1024
+#define MAX_PAUSE_NS	(500 * NSEC_PER_USEC)
+
+/* Has the process posted one more, without waiting for the small message before it? */
+static bool looks_like_stream(const struct tcroce_qp *qp)
+{
+	const struct tcroce_sq *sq = &qp->sq;
+	const struct tcroce_wr *last = &sq->wrs[(sq->tail - 1) & sq->ring.mask];
+
+	if (last->packets != 1 || last->length > SMALL_MESSAGE || sq->after_rnr ||
+	    tcroce_ring_count(&sq->ring, sq->tail, tcroce_ring_producer(&sq->ring)) != 1)
+		return false;
+	return sq->head != sq->tail || !(last->flags & WR_SIGNALED) ||
+	       tcroce_cq_has_entries(qp->send_cq);
+}
+
+void tcroce_qp_doorbell(struct tcroce_qp *qp)
+{
+	struct tcroce_sq *sq = &qp->sq;
+	u64 start_ns = 0;
+
+	if (!tcroce_qp_lock(qp))
+		return;
+	qp->wanted = true;
+
+	/* A request from the peer ends a streak too: that is a conversation. */
+	if (!tcroce_qp_sends(qp) || !looks_like_stream(qp))
+		sq->streak /= 2;
+	else if (sq->streak < 4 * STREAM)
+		sq->streak++;
+
+	if (sq->streak == STREAM)
+		start_ns = ktime_get_ns();
+	else if (sq->streak > STREAM && !sq->pause_ns && tcroce_qp_sends(qp))
+		sq->pause_ns = ktime_get_ns() + 2 * READ_ONCE(sq->doorbell_ns);
+	tcroce_qp_unlock(qp);
+
+	if (start_ns)
+		WRITE_ONCE(sq->doorbell_ns, min_t(u64, ktime_get_ns() - start_ns, MAX_PAUSE_NS / 2));
+}
+
+/* The pause is over. If nothing more came in it, this was no stream. */
+void tcroce_doorbell_unpause(struct tcroce_qp *qp)
+{
+	struct tcroce_sq *sq = &qp->sq;
+
+	if (tcroce_ring_count(&sq->ring, sq->tail, tcroce_ring_producer(&sq->ring)) <= 1)
+		sq->streak = 0;
+	qp->wanted = true;
+}
