@@ -221,10 +221,18 @@ static uint32_t mutate_packet(uint8_t *packet, struct dice *dice, struct target 
 void mutate_frame(struct frame *frame, struct dice *dice, struct target *target)
 {
 	int packets = rarely(dice, 8) ? 1 + roll(dice, 1) % FRAME_MAX_PACKETS : 1;
+	bool alike = packets > 1 && rarely(dice, 2);
 	uint8_t packet[64 + MAX_PAYLOAD];
+	uint32_t len = 0;
 
 	frame_begin(frame, target->ipv6, target->source_port, rarely(dice, 16) ? 3 : 2);
-	while (packets--)
-		frame_add(frame, packet, mutate_packet(packet, dice, target), !packets);
+	while (packets--) {
+		/* As in the bulk of a message, where only the PSN changes. */
+		if (alike && len && !rarely(dice, 8))
+			put_be(packet + 9, mutate(dice, get_be(packet + 9, 3) + 1), 3);
+		else
+			len = mutate_packet(packet, dice, target);
+		frame_add(frame, packet, len, !packets);
+	}
 	frame_seal(frame);
 }

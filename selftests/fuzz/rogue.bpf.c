@@ -42,7 +42,7 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		/* Maps of the wrong shape, and one of the right shape while a device exists. */
 		return !bpf_tcroce_bind(&scratch, call->small, TCROCE_LAYOUT) ||
 		       !bpf_tcroce_bind(&tallies, call->small, call->count) ||
-		       !bpf_tcroce_bind(&tcroce_config, call->small, TCROCE_LAYOUT);
+		       !bpf_tcroce_bind(&tcroce_config, TCROCE_MAP_CONFIG, TCROCE_LAYOUT);
 	case ACT_DEVICE:
 		bpf_tcroce_device(skb);
 		return false;
@@ -75,7 +75,9 @@ static __always_inline void scribble(__u32 key, const struct rogue_call *call)
 	__u32 words = __builtin_offsetof(struct tcroce_qp_entry, counters) / sizeof(*entry);
 	__u32 value = call->small % 2 ? call->psn : call->count;
 
-	if (entry)
+	if (bpf_get_prandom_u32() % 64 == 0)
+		bpf_map_delete_elem(&tcroce_qps, &key);
+	else if (entry)
 		entry[below(bpf_get_prandom_u32(), words)] = value;
 }
 
@@ -137,23 +139,31 @@ static long make_call(__u64 index, void *context)
 	const struct rogue_call *call = &rogue->scratch->orders.calls[below(index, ROGUE_CALLS)];
 	struct rogue_tally *tally = bpf_map_lookup_elem(&tallies, &call->act);
 
-	if (!tally || (call->act >= ACT_WAKE && !rogue->qp))
+	if (!tally)
+		return 0;
+	if (call->act < ACT_WAKE)
+		shared_add(&tally->breaches, call_on_frame(rogue, call));
+	else if (rogue->qp)
+		call_on_qp(rogue->qp, rogue->scratch, call);
+	else
 		return 0;
 	shared_add(&tally->calls, 1);
-	if (call->act >= ACT_WAKE)
-		call_on_qp(rogue->qp, rogue->scratch, call);
-	else if (call_on_frame(rogue, call))
-		shared_add(&tally->breaches, 1);
 	return 0;
 }
 
 static __always_inline void obey(struct __sk_buff *skb, struct scratch *own, bool egress)
 {
-	struct rogue rogue = { skb, own, bpf_tcroce_qp_lock(skb, own->orders.key), egress };
+	struct tcroce_lock *qp = bpf_tcroce_qp_lock(skb, own->orders.key);
+	struct rogue rogue = { skb, own, NULL, egress };
 
-	bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
-	if (rogue.qp)
-		bpf_tcroce_qp_unlock(rogue.qp);
+	/* Linux 6.12 cannot verify a callback that is the first to test its caller's reference. */
+	if (qp) {
+		rogue.qp = qp;
+		bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
+		bpf_tcroce_qp_unlock(qp);
+	} else {
+		bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
+	}
 }
 
 SEC("tc")

@@ -30,7 +30,7 @@ enum rogue_act {
 	ACT_UNHOLD,
 	ACT_HOLE,
 	ACT_DISCARD,
-	ACT_SCRIBBLE,		/* no kfunc: overwrites a word of the QP's entry in tcroce_qps */
+	ACT_SCRIBBLE,		/* no kfunc: damages or deletes the QP's entry in tcroce_qps */
 	ROGUE_ACT_END
 };
 

@@ -6,6 +6,6 @@
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/wire/lib.sh"
 
-device_on_a_wire
+device_on_a_wire 1500
 play "$TOP"/selftests/wire/recovery/*.wire
 finish

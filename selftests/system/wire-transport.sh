@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/wire/lib.sh"
 
-device_on_a_wire
+device_on_a_wire 1500
 tcroce set "${DEV[a]}" recovery off congestion off
 play "$TOP"/selftests/wire/transport/*.wire
 finish

@@ -2,12 +2,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # A device on one end of a veth pair. The other end has no address and belongs to the test.
 
-# The addresses are those of PATHS in peer.py. VLAN 8 repeats the address of VLAN 7.
+# device_on_a_wire MTU: with the addresses of PATHS in peer.py. VLAN 8 repeats that of VLAN 7.
 device_on_a_wire() {
 	local mac=02:00:00:00:00:02
 
 	PLACE[a]=here
-	add_veth a wire0 a wire1
+	add_veth a wire0 a wire1 "$1"
 	echo 1 >/proc/sys/net/ipv6/conf/wire1/disable_ipv6
 	ip_on a "link set wire0 address 02:00:00:00:00:01" "link set wire1 address $mac" \
 		"link add link wire0 name wire0.7 up type vlan id 7" \
