@@ -29,6 +29,30 @@ int tcroce_poll_cq(struct ibv_cq *pub, int max, struct ibv_wc *wc)
 	return n;
 }
 
+/* Drops the QP's waiting completions. The others close up towards the producer's end. */
+void poll_forget_qp(struct ibv_cq *pub, uint32_t qpn)
+{
+	struct tcroce_cq *cq = to_cq(pub);
+	struct ring *ring = &cq->ring;
+	uint32_t oldest, from, to;
+
+	lock_take(&cq->poll_lock);
+	oldest = ring_consumer(ring);
+	to = ring_producer(ring);
+	for (from = to; from != oldest;) {
+		const struct tcroce_cqe *cqe;
+
+		from = ring_previous(ring, from);
+		cqe = ring_slot(ring, from);
+		if (cqe->wc.qp_num == qpn)
+			continue;
+		to = ring_previous(ring, to);
+		memmove(ring_slot(ring, to), cqe, sizeof(*cqe));
+	}
+	ring_consume(ring, to);
+	lock_release(&cq->poll_lock);
+}
+
 /* The extended interface reads each completion in place; it is consumed on leaving it. */
 static int step(struct tcroce_cq *cq)
 {

@@ -145,6 +145,7 @@ int tcroce_dealloc_mw(struct ibv_mw *mw);
 
 /* poll.c */
 int tcroce_poll_cq(struct ibv_cq *cq, int max, struct ibv_wc *wc);
+void poll_forget_qp(struct ibv_cq *cq, uint32_t qpn);
 void poll_init_extended(struct ibv_cq_ex *cq);
 
 /* qp.c */

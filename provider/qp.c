@@ -143,7 +143,15 @@ int tcroce_modify_qp(struct ibv_qp *pub, struct ibv_qp_attr *attr, int mask)
 	err = ibv_cmd_modify_qp(pub, attr, mask, &req, sizeof(req));
 	lock_release(&qp->rq.lock);
 	lock_release(&qp->sq.lock);
-	return err;
+	if (err)
+		return err;
+
+	/* As on hardware, the next connection starts without the last one's completions. */
+	if (qp->sq.ring.header)
+		poll_forget_qp(pub->send_cq, pub->qp_num);
+	if (pub->qp_type != IBV_QPT_XRC_SEND && qp->sq.ring.header)
+		poll_forget_qp(pub->recv_cq, pub->qp_num);
+	return 0;
 }
 
 int tcroce_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,

@@ -59,6 +59,11 @@ static inline uint32_t ring_next(const struct ring *ring, uint32_t index)
 	return (index + 1) & ring->mask;
 }
 
+static inline uint32_t ring_previous(const struct ring *ring, uint32_t index)
+{
+	return (index - 1) & ring->mask;
+}
+
 static inline uint32_t ring_producer(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->header->producer, __ATOMIC_ACQUIRE) & ring->mask;

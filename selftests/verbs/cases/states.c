@@ -129,6 +129,26 @@ CASE(reset_forgets_posted_requests)
 	}
 }
 
+CASE(reset_drops_only_its_own_completions)
+{
+	struct side other;
+
+	connect_pair(SETUP(.cqe = 7));
+	other = another_qp(&a);
+	side_to_init(&other);
+	OK(try_move(&other, IBV_QPS_ERR));
+	for (int round = 0; round < 3; round++) {
+		OK(try_move(&a, IBV_QPS_ERR));
+		for (int i = 1; i <= 6; i++)
+			receive(i % 2 ? &other : &a, i);
+		OK(try_move(&a, IBV_QPS_RESET));
+		for (int i = 1; i <= 6; i += 2)
+			EXPECT_EQ(expect(&other, IBV_WC_WR_FLUSH_ERR).wr_id, i);
+		expect_idle(&a);
+		side_to_init(&a);
+	}
+}
+
 CASE(sqd_finishes_what_began_and_holds_the_rest)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };
