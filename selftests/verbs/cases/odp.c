@@ -7,11 +7,11 @@
 #define ON_DEMAND	(ALL_RIGHTS | IBV_ACCESS_ON_DEMAND)
 #define SIZE		(256 * KIB)
 
-/* With no retries to spend, a fault that used one would show. */
+/* The RNR retries last 60 us, so they would run out if a fault passed for a missing receive. */
 static void connect_on_demand(enum ibv_qp_type type, bool srq)
 {
 	connect_pair(SETUP(.type = type, .srq = srq, .mr_access = ON_DEMAND | FLUSH_RIGHT,
-			   .rnr_retry = 0));
+			   .rnr_retry = 6, .rnr_timer = 1));
 }
 
 static int resident_pages(void *memory, size_t size)

@@ -15,7 +15,7 @@ static int connect_to_file(void)
 
 	EXPECT(fd >= 0);
 	OK(ftruncate(fd, SIZE));
-	connect_pair(SETUP(.rnr_retry = 0, .retry_cnt = 1));
+	connect_pair(SETUP(.retry_cnt = 1));
 	use_memory(&b, mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), SIZE,
 		   ON_DEMAND);
 	return fd;
@@ -42,7 +42,7 @@ CASE(writes_reach_the_disk)
 	EXPECT_SAME(a.buf, copy, SIZE);
 }
 
-/* A write fault lasts as long as the filesystem is frozen: here, longer than all retries would. */
+/* A write fault lasts as long as the filesystem is frozen: here, longer than retry_cnt would. */
 CASE(a_slow_fault_stalls_only_its_qp)
 {
 	int fd = connect_to_file();
