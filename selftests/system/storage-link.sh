@@ -33,7 +33,7 @@ nvme_with_loss() {
 
 # nvme_with_soft_roce HOST
 nvme_with_soft_roce() {
-	on "$1" modprobe rdma_rxe || skip "this kernel has no Soft-RoCE"
+	modinfo rdma_rxe >/dev/null || skip "this kernel has no Soft-RoCE"
 	DRIVER[$1]=rxe
 	two_hosts
 	verified nvme

@@ -42,6 +42,7 @@ nfs_checksums() {
 	local file sum
 
 	unpack_workload nfs mount.nfs
+	printf '[NFSMount_Global_Options]\nLock=False\n' >/etc/nfsmount.conf	# no rpc.statd here
 	await_gids
 	defer on b stop_nfs_server $NFS_ROOT
 	on b bash -ec "$(declare -f unpack_workload start_nfs_server)

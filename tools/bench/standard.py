@@ -19,8 +19,11 @@ class SleepingLatency(Job):
         test = ["tcp_lat"] if link.transport == TCP else ["-cm1", "-cp", "0", "rc_lat"]
         with b.host.start("qperf", "-lp", port) as server:
             b.host.await_listener(server, port)
-            out = a.host.run("qperf", b.address, "-lp", port, "-uu", "-e", 6, "-m", SIZE,
-                             "-t", max(round(self.seconds), 1), "-to", 120, *test, "quit")
+            # The server names its rdma_cm port just before it listens there. A client that
+            # preempted it at that point would be rejected, and a batch task does not preempt.
+            out = a.host.run("chrt", "--batch", 0, "qperf", b.address, "-lp", port, "-uu", "-e", 6,
+                             "-m", SIZE, "-t", max(round(self.seconds), 1), "-to", 120, *test,
+                             "quit")
         if match := re.search(r"latency\s*=\s*([\d.]+) ns", out):
             return [{"ns": float(match[1])}]
         raise Failure("qperf printed no latency")
