@@ -34,14 +34,14 @@ static inline bool admit_address(struct rx_state *state, struct __sk_buff *skb)
 	return bpf_map_lookup_elem(&tcroce_gids, local);
 }
 
-/* Our own addresses are always allowed. */
-static inline bool admit_source(const struct rx *rx)
+/* The device may always talk to itself; but a source address is no proof of that. */
+static inline bool admit_source(const struct rx *rx, bool looped)
 {
 	struct tcroce_allow_key *source = &rx->state->source;
 
 	train_source(&rx->state->train, &source->gid);
 	source->set = rx->config->allow_set;
-	if (!source->set || gid_equal(&source->gid, &rx->state->local.gid))
+	if (!source->set || looped)
 		return true;
 	source->prefixlen = 8 * (sizeof(source->set) + sizeof(source->gid));
 	return bpf_map_lookup_elem(&tcroce_allow, source);

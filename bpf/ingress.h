@@ -236,7 +236,7 @@ static inline int ingress(struct __sk_buff *skb)
 			count_drop(&rx.stats->drops, state->drop);
 			goto out;
 		}
-		if (!admit_source(&rx))
+		if (!admit_source(&rx, device & TCROCE_DEVICE_LOOPED))
 			state->drop = TCROCE_DROP_not_allowed;
 		if (device & TCROCE_DEVICE_DOWN)
 			state->drop = TCROCE_DROP_port_down;

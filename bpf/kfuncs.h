@@ -12,9 +12,10 @@
 /* Probes and wake-ups, which a device sends to itself: IEEE 802's local experimental type. */
 #define TCROCE_ETH_P_SIGNAL	0x88b5
 
-/* bpf_tcroce_device() returns the device's id, with this while egress is missing. */
-#define TCROCE_DEVICE_DOWN	0x100
+/* What bpf_tcroce_device() returns. */
 #define TCROCE_DEVICE_ID	0x0ff
+#define TCROCE_DEVICE_DOWN	0x100	/* egress is missing */
+#define TCROCE_DEVICE_LOOPED	0x200	/* the device sent this frame itself */
 
 #define STRETCH_MAX_FOLLOWERS	256	/* of 256 bytes each, they fill a train */
 

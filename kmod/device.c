@@ -121,6 +121,7 @@ static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
 	netdev_hold(ndev, &dev->ndev_tracker, GFP_KERNEL);
 	dev->is_veth = ndev->rtnl_link_ops && !strcmp(ndev->rtnl_link_ops->kind, "veth");
 	dev->wake_cookie = get_random_u64();
+	dev->loop_mark = get_random_u32_above(0);
 	dev->port_state = IB_PORT_DOWN;
 	mutex_init(&dev->address_lock);
 	spin_lock_init(&dev->port_lock);

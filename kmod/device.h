@@ -55,6 +55,7 @@ struct tcroce_dev {
 	u32 id;
 	u32 serial;
 	u64 wake_cookie;
+	u32 loop_mark;			/* on frames for the hairpin, which never leave the host */
 	bool is_veth;
 	bool attached;			/* both programs are in place */
 

@@ -217,6 +217,8 @@ static bool address_frame(struct tcroce_qp *qp, struct sk_buff *skb, const struc
 #ifdef CONFIG_XPS
 	skb->sender_cpu = qp->tx.home_cpu + 1;
 #endif
+	if (av->note_flags & NOTE_LOCAL)
+		skb->mark = qp->dev->loop_mark;
 	tcroce_frame_cb(skb)->flags |= av->note_flags;
 	return true;
 }

@@ -59,14 +59,15 @@ __bpf_kfunc int bpf_tcroce_bind(void *role__map, u32 role, u32 layout)
 	return tcroce_maps_bind(role__map, role, layout);
 }
 
-/* The id of the device on the frame's interface, with TCROCE_DEVICE_DOWN; or 0. */
+/* The id of the device on the frame's interface, with the TCROCE_DEVICE_ flags; or 0. */
 __bpf_kfunc u32 bpf_tcroce_device(struct __sk_buff *ctx)
 {
 	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
 
 	if (!dev)
 		return 0;
-	return dev->id | (READ_ONCE(dev->attached) ? 0 : TCROCE_DEVICE_DOWN);
+	return dev->id | (READ_ONCE(dev->attached) ? 0 : TCROCE_DEVICE_DOWN) |
+	       (skb_of(ctx)->mark == dev->loop_mark ? TCROCE_DEVICE_LOOPED : 0);
 }
 
 /* For a frame of type TCROCE_ETH_P_SIGNAL: the key of a QP to run, 0, or -ENOENT if not ours. */
