@@ -113,6 +113,8 @@ int bpf_tcroce_signal(struct __sk_buff *ctx) TCROCE_KFUNC;
 __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group,
 			__u32 index) TCROCE_KFUNC;
 int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz) TCROCE_KFUNC;
+__u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,
+			__u32 bths__sz) TCROCE_KFUNC;
 __s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
 		     __u32 len) TCROCE_KFUNC;
 int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note) TCROCE_KFUNC;

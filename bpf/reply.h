@@ -61,7 +61,7 @@ static inline void reply_nak(const struct rx *rx, __u8 syndrome, __u32 psn)
 static inline void reply_rnr(const struct rx *rx, __u8 timer)
 {
 	rx_count(rx, rnr_naks_sent);
-	rx->entry->responder.nak_sent = AETH_RNR | (timer & AETH_VALUE_MASK);
+	rx->entry->responder.nak_sent = AETH_RNR | (timer & (AETH_VALUE_MASK | AETH_PAGING));
 	reply_aeth(rx, rx->entry->responder.nak_sent, rx->entry->responder.epsn, REPLY_IN_ORDER);
 }
 

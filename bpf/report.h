@@ -15,6 +15,9 @@
 #define REPORT_SIGNATURE_MASK	0x3ff
 #define REPORT_RANGES		30
 
+/* To a tcroce peer, an RNR NAK with the AETH's reserved top bit means a page fault: no retry. */
+#define AETH_PAGING		0x80
+
 /* Follows a BTH whose PSN is the responder's ePSN. */
 struct gap_report {
 	__be32 high_psn;		/* one past the newest PSN seen */

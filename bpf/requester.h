@@ -95,7 +95,8 @@ static inline void requester_nak(const struct rx *rx, const struct roce_packet *
 		rx_count(rx, rnr_naks_received);
 		if (pkt->psn == req->unacked_psn) {
 			recovery_went_back(rx);
-			bpf_tcroce_rejected(rx->qp, pkt->syndrome);
+			bpf_tcroce_rejected(rx->qp, rx->entry->peer_is_tcroce ?
+					    pkt->syndrome : pkt->syndrome & ~AETH_PAGING);
 		}
 		return;
 	}

@@ -97,7 +97,8 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 		/* The peer is losing patience. Try again too, in case a wake-up was lost. */
 		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
 		if (rx_now(rx) - resp->stalled_ns > STALL_SILENCE_NS)
-			reply_rnr(rx, STALL_RNR_TIMER);
+			reply_rnr(rx, STALL_RNR_TIMER |
+				      (rx->entry->peer_is_tcroce ? AETH_PAGING : 0));
 		return;
 	}
 

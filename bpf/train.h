@@ -16,6 +16,7 @@
 #define TRAIN_PROTO_UDP		17
 #define TRAIN_MIN_PACKET	(ROCE_BTH_LEN + ROCE_ICRC_LEN)
 #define TRAIN_MAX_PACKETS	(0x10000 / TRAIN_MIN_PACKET)
+#define TRAIN_AHEAD		32
 #define IPV4_MORE_FRAGMENTS	0x2000
 #define IPV4_FRAGMENT_OFFSET	0x1fff
 #define IP_ECN_CE		3
@@ -33,6 +34,14 @@ struct train {
 	__u16 ip_id;		/* that it has, or will have, as a frame of its own */
 	__u8 ipv6;
 	__u8 pad;
+
+	/* The BTHs of the packets to come, fetched together. */
+	struct {
+		__be32 bth[TRAIN_AHEAD][ROCE_BTH_LEN / 4];
+		__u32 offset;	/* of the packet that bth[next] belongs to */
+		__u32 next;
+		__u32 count;
+	} ahead;
 };
 
 static inline __u32 train_udp(const struct train *train, int word)
@@ -100,6 +109,7 @@ static inline void train_seek(struct train *train, __u32 offset)
 static inline void train_rewind(struct train *train)
 {
 	train->ip_id = train_first_id(train);
+	train->ahead.count = 0;
 	train_seek(train, train->start);
 }
 
@@ -156,10 +166,24 @@ static inline bool train_load(struct train *train, struct __sk_buff *skb)
 	return !bpf_tcroce_read(skb, train->offset, train->header, len);
 }
 
+/* Fetches only the BTH; cheap for one packet after another. */
 static inline bool train_load_bth(struct train *train, struct __sk_buff *skb)
 {
-	return train->len >= TRAIN_MIN_PACKET &&
-	       !bpf_tcroce_read(skb, train->offset, train->header, ROCE_BTH_LEN);
+	__u64 next = train->ahead.next;
+
+	if (train->len < TRAIN_MIN_PACKET)
+		return false;
+	if (next >= train->ahead.count || train->ahead.offset != train->offset) {
+		train->ahead.count = bpf_tcroce_gather(skb, train->offset, train->stride,
+						       train->ahead.bth, sizeof(train->ahead.bth));
+		if (!train->ahead.count)
+			return false;
+		next = 0;
+	}
+	__builtin_memcpy(train->header, train->ahead.bth[next % TRAIN_AHEAD], ROCE_BTH_LEN);
+	train->ahead.next = next + 1;
+	train->ahead.offset = train->offset + train->stride;
+	return true;
 }
 
 /* The CRC register after @len bytes of the current packet, or a negative errno. */

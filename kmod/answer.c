@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Acting on the peer's answers, as the programs have read them. */
 #include "bpf/build.h"
+#include "bpf/report.h"
 #include "frame.h"
 #include "tracepoints.h"
 
@@ -111,7 +112,7 @@ static void wait_for_receiver(struct tcroce_qp *qp, u8 syndrome)
 	/* One NAK, come twice. */
 	if (sq->after_rnr && sq->pause_ns)
 		return;
-	if (qp->attr.rnr_retry != RNR_FOR_EVER && !sq->rnr_retries--) {
+	if (qp->attr.rnr_retry != RNR_FOR_EVER && !(syndrome & AETH_PAGING) && !sq->rnr_retries--) {
 		tcroce_qp_count(qp, rnr_retry_exceeded, 1);
 		tcroce_sq_fail(qp, IB_WC_RNR_RETRY_EXC_ERR);
 		return;

@@ -71,18 +71,37 @@ static __always_inline void vector_put(void)
 		kernel_fpu_end();
 }
 
+static noinline u32 crc_by_table(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
+{
+	return crc32_le(crc32_le(crc, head, head_len), data, len);
+}
+
+static __always_inline u32 crc_by_vector(u32 crc, const void *head, u32 head_len, const void *data,
+					 u32 len)
+{
+	if (static_branch_likely(&use_vpclmul))
+		return tcroce_crc_vpclmul(crc, head, head_len, data, len);
+	return tcroce_crc_avx(crc, head, head_len, data, len);
+}
+
+static noinline u32 crc_without_fpu(u32 crc, const void *head, u32 head_len, const void *data,
+				    u32 len)
+{
+	if (!vector_get(len))
+		return crc_by_table(crc, head, head_len, data, len);
+	crc = crc_by_vector(crc, head, head_len, data, len);
+	vector_put();
+	return crc;
+}
+
 /* The CRC register after @head and then @data. */
 __always_inline u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
 {
-	if ((head_len | len) % 4 || !vector_get(len))
-		return crc32_le(head_len ? crc32_le(crc, head, head_len) : crc, data, len);
-
-	if (static_branch_likely(&use_vpclmul))
-		crc = tcroce_crc_vpclmul(crc, head, head_len, data, len);
-	else
-		crc = tcroce_crc_avx(crc, head, head_len, data, len);
-	vector_put();
-	return crc;
+	if ((head_len | len) % 4)
+		return crc_by_table(crc, head, head_len, data, len);
+	if (__this_cpu_read(fpu_use) == FPU_KEPT)
+		return crc_by_vector(crc, head, head_len, data, len);
+	return crc_without_fpu(crc, head, head_len, data, len);
 }
 
 __always_inline void tcroce_copy(void *to, const void *from, u32 len)

@@ -292,13 +292,14 @@ static __always_inline __be32 *reserve(struct sk_buff *skb, u32 len)
 	return word;
 }
 
-static __always_inline void commit(struct tcroce_tx *tx, u32 len)
+/* Adds @packets, of @len bytes in all, to the open train. */
+static __always_inline void commit(struct tcroce_tx *tx, u32 len, u32 packets)
 {
 	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
 	struct sk_buff *skb = tx->open;
 	int frags = skb_shinfo(skb)->nr_frags;
 
-	tx->packets_left--;
+	tx->packets_left -= packets;
 	tx->room = len < tx->stride ? 0 : tx->room - len;
 	if (goes_in_head(skb, len)) {
 		__skb_put(skb, len);
@@ -341,7 +342,38 @@ __always_inline void *tcroce_frame_begin_packet(struct tcroce_qp *qp, const stru
 
 __always_inline void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt)
 {
-	commit(&qp->tx, roce_wire_len(pkt));
+	commit(&qp->tx, roce_wire_len(pkt), 1);
+}
+
+/*
+ * The bulk of a message: follows the middle packet @pkt, just ended, with up to
+ * *@count like it, as many as fit beside it. Sets *@count to how many it made.
+ */
+int tcroce_frame_repeat(struct tcroce_qp *qp, const struct roce_packet *pkt,
+			struct tcroce_cursor *cursor, u32 *count)
+{
+	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
+	struct tcroce_tx *tx = &qp->tx;
+	u32 len = roce_wire_len(pkt), most, made;
+	__be32 *word;
+	int err = 0;
+
+	most = min3(*count, tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len);
+	if (!tx->open->data_len)
+		most = 0;
+	word = most ? page_address(chunks->current_page) + chunks->offset : NULL;
+
+	for (made = 0; made < most; made++, word += len / 4) {
+		roce_put_bth(word, pkt->opcode, pkt->qpn, pkt->psn + made + 1);
+		word[len / 4 - 1] = 0;
+		err = tcroce_cursor_copy(cursor, word + ROCE_BTH_LEN / 4, pkt->length);
+		if (err)
+			break;
+	}
+	if (made)
+		commit(tx, made * len, made);
+	*count = made;
+	return err;
 }
 
 /* Is one more packet in a train cheaper than a frame of its own? Not if it is cut off again. */
@@ -360,7 +392,7 @@ bool tcroce_frame_join(struct tcroce_qp *qp, const void *packet, u32 len)
 	if (!word)
 		return false;
 	memcpy(word, packet, len);
-	commit(tx, wire_len);
+	commit(tx, wire_len, 1);
 	return true;
 }
 

@@ -8,7 +8,7 @@
 
 #define TCROCE_TX_LIMIT_MAX	SZ_256K
 #define TCROCE_TX_LIMIT_MIN	SZ_8K
-#define TCROCE_BOUNCE_SIZE	(ROCE_MAX_MTU + 4 * ROCE_MAX_HEADER_WORDS)
+#define TCROCE_BOUNCE_SIZE	SZ_16K	/* any jumbo frame, so that too long a packet gets its NAK */
 
 /* Beside the NOTE_ flags: the frame was built at sq.send_psn, which can go back to it. */
 #define FRAME_FROM_CURSOR	BIT(16)
@@ -27,6 +27,8 @@ static inline struct tcroce_frame_cb *tcroce_frame_cb(struct sk_buff *skb)
 void *tcroce_frame_begin_packet(struct tcroce_qp *qp, const struct tcroce_av *av,
 				const struct roce_packet *pkt, u32 flags);
 void tcroce_frame_end_packet(struct tcroce_qp *qp, const struct roce_packet *pkt);
+int tcroce_frame_repeat(struct tcroce_qp *qp, const struct roce_packet *pkt,
+			struct tcroce_cursor *cursor, u32 *count);
 bool tcroce_frame_joining_pays(const struct tcroce_qp *qp);
 bool tcroce_frame_join(struct tcroce_qp *qp, const void *packet, u32 len);
 void tcroce_frame_close(struct tcroce_qp *qp);
@@ -48,6 +50,7 @@ bool tcroce_frame_is_claimed(const struct sk_buff *skb);
 int tcroce_payload_init(void);
 void tcroce_payload_exit(void);
 void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len);
+u32 tcroce_skb_gather(const struct sk_buff *skb, u32 offset, u32 stride, void *bths, u32 count);
 const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len);
 int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_packet *packet,
 		 const void *payload);

@@ -250,11 +250,17 @@ static noinline int next_piece(struct tcroce_cursor *cursor)
 	return 0;
 }
 
-/*
- * Copies @buffer in if the rights say writing, and else out to it. -EMSGSIZE
- * means that the list has ended. After any error, only close the cursor.
- */
-int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length)
+static __always_inline void copy_piece(struct tcroce_cursor *cursor, void *buffer, u32 length)
+{
+	void *memory = cursor->memory;
+	bool in = cursor->access.rights & WRITING;
+
+	cursor->memory += length;
+	cursor->contiguous -= length;
+	tcroce_copy(in ? memory : buffer, in ? buffer : memory, length);
+}
+
+static noinline int copy_pieces(struct tcroce_cursor *cursor, void *buffer, u32 length)
 {
 	while (length) {
 		int err = cursor->contiguous ? 0 : next_piece(cursor);
@@ -262,14 +268,21 @@ int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length)
 
 		if (err)
 			return err;
-		if (cursor->access.rights & WRITING)
-			tcroce_copy(cursor->memory, buffer, piece);
-		else
-			tcroce_copy(buffer, cursor->memory, piece);
-		cursor->memory += piece;
-		cursor->contiguous -= piece;
+		copy_piece(cursor, buffer, piece);
 		buffer += piece;
 		length -= piece;
 	}
+	return 0;
+}
+
+/*
+ * Copies @buffer in if the rights say writing, and else out to it. -EMSGSIZE
+ * means that the list has ended. After any error, only close the cursor.
+ */
+__always_inline int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length)
+{
+	if (!length || length > cursor->contiguous)
+		return copy_pieces(cursor, buffer, length);
+	copy_piece(cursor, buffer, length);
 	return 0;
 }

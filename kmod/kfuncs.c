@@ -16,7 +16,6 @@
 #include "bytes.h"
 #include "frame.h"
 
-#define MAX_PREFIX	128
 #define MAX_REPLY	256
 
 /*
@@ -99,26 +98,25 @@ __bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, 
 	return 0;
 }
 
+/* Fills @bths with the 12 bytes at @offset and at each @stride after. Returns how many times. */
+__bpf_kfunc u32 bpf_tcroce_gather(struct __sk_buff *ctx, u32 offset, u32 stride, void *bths,
+				  u32 bths__sz)
+{
+	return tcroce_skb_gather(skb_of(ctx), offset, stride, bths, bths__sz / ROCE_BTH_LEN);
+}
+
 /* The CRC-32 register, from all ones, after @prefix and a range of the frame; or -ERANGE. */
 __bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 prefix__sz,
 			       u32 offset, u32 len)
 {
-	u32 crc = ~0;
+	const void *bytes;
 
-	if (prefix__sz > MAX_PREFIX || !softirq_count())
+	if (!softirq_count())
 		return -ERANGE;
-	do {
-		u32 piece = min_t(u32, len, TCROCE_BOUNCE_SIZE);
-		const void *bytes = tcroce_skb_read(skb_of(ctx), offset, piece);
-
-		if (!bytes)
-			return -ERANGE;
-		crc = tcroce_crc(crc, prefix, prefix__sz, bytes, piece);
-		prefix__sz = 0;
-		offset += piece;
-		len -= piece;
-	} while (len);
-	return crc;
+	bytes = tcroce_skb_read(skb_of(ctx), offset, len);
+	if (!bytes)
+		return -ERANGE;
+	return tcroce_crc(~0, prefix, prefix__sz, bytes, len);
 }
 
 /* Succeeds once, for the frame that the module is sending on this CPU; else -ENOENT. */
@@ -309,6 +307,7 @@ BTF_ID_FLAGS(func, bpf_tcroce_device, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_signal, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_member, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_read, KF_TRUSTED_ARGS)
+BTF_ID_FLAGS(func, bpf_tcroce_gather, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_crc, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_claim, KF_TRUSTED_ARGS)
 BTF_ID_FLAGS(func, bpf_tcroce_stamp, KF_TRUSTED_ARGS)

@@ -19,25 +19,56 @@ void tcroce_payload_exit(void)
 	free_percpu(bounces);
 }
 
-/* The range in place, or NULL unless it lies within the head or within one fragment. */
-__always_inline void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
+/* The bytes at @offset, and how many follow there; NULL unless in the head or a fragment. */
+static __always_inline void *skb_piece(const struct sk_buff *skb, u32 offset, u32 *len)
 {
-	const struct skb_shared_info *shinfo = skb_shinfo(skb);
-	u32 size = skb_headlen(skb);
+	const skb_frag_t *frag = skb_shinfo(skb)->frags;
+	const skb_frag_t *end = frag + skb_shinfo(skb)->nr_frags;
 
-	if (offset < size)
-		return len <= size - offset ? skb->data + offset : NULL;
-	if (!skb_frags_readable(skb))
-		return NULL;
+	if (offset < skb_headlen(skb)) {
+		*len = skb_headlen(skb) - offset;
+		return skb->data + offset;
+	}
 
-	for (int i = 0; i < shinfo->nr_frags; i++) {
-		offset -= size;
-		size = skb_frag_size(&shinfo->frags[i]);
-		if (offset < size)
-			return len <= size - offset ? skb_frag_address(&shinfo->frags[i]) + offset :
-						      NULL;
+	for (offset -= skb_headlen(skb); frag < end; offset -= skb_frag_size(frag++)) {
+		if (offset < skb_frag_size(frag)) {
+			*len = skb_frag_size(frag) - offset;
+			return skb_frag_is_net_iov(frag) ? NULL : skb_frag_address(frag) + offset;
+		}
 	}
 	return NULL;
+}
+
+/* The range in place, or NULL if it is not in one piece. */
+__always_inline void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	u32 contiguous = 0;
+	void *bytes = skb_piece(skb, offset, &contiguous);
+
+	return len <= contiguous ? bytes : NULL;
+}
+
+/* Copies up to @count BTHs that lie @stride apart, and returns how many the skb had. */
+u32 tcroce_skb_gather(const struct sk_buff *skb, u32 offset, u32 stride, void *bths, u32 count)
+{
+	const void *from = NULL;
+	u32 contiguous = 0, i;
+
+	if (offset > skb->len || stride > U16_MAX)
+		return 0;
+	for (i = 0; i < count && offset + ROCE_BTH_LEN <= skb->len; i++, offset += stride) {
+		if (!from || contiguous < stride + ROCE_BTH_LEN) {
+			from = skb_piece(skb, offset, &contiguous);
+		} else {
+			from += stride;
+			contiguous -= stride;
+		}
+		if (from && contiguous >= ROCE_BTH_LEN)
+			memcpy(bths + i * ROCE_BTH_LEN, from, ROCE_BTH_LEN);
+		else if (skb_copy_bits(skb, offset, bths + i * ROCE_BTH_LEN, ROCE_BTH_LEN))
+			break;
+	}
+	return i;
 }
 
 static noinline const void *read_scattered(const struct sk_buff *skb, u32 offset, u32 len)
@@ -59,12 +90,23 @@ __always_inline const void *tcroce_skb_read(const struct sk_buff *skb, u32 offse
 int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_packet *packet,
 		 const void *payload)
 {
-	u32 length = packet->roce.length, offset = packet->offset;
+	const struct sk_buff *skb = cursor->access.qp->rx_skb;
+	u32 length = packet->roce.length, offset = packet->offset, contiguous = 0;
+	u32 stride = length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
 	int err = tcroce_cursor_copy(cursor, (void *)payload, length);
 
 	for (u32 left = packet->followers; left && !err; left--) {
-		offset += length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
-		payload = tcroce_skb_read(cursor->access.qp->rx_skb, offset, length);
+		offset += stride;
+		if (contiguous >= stride + length) {
+			payload += stride;
+			contiguous -= stride;
+		} else {
+			payload = skb_piece(skb, offset, &contiguous);
+			if (!payload || contiguous < length) {
+				payload = read_scattered(skb, offset, length);
+				contiguous = 0;
+			}
+		}
 		err = payload ? tcroce_cursor_copy(cursor, (void *)payload, length) : -EMSGSIZE;
 	}
 	tcroce_cursor_close(cursor);

@@ -56,13 +56,13 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, index);
 	struct tcroce_wr *wr = &sq->wrs[index];
 	const struct tcroce_wr_kind *kind = &tcroce_wr_kinds[wr->opcode];
-	u32 interval = tcroce_qp_reliable(qp) ? ask_interval(qp) : 0;
+	u32 interval = tcroce_qp_reliable(qp) ? ask_interval(qp) : U32_MAX;
 	u32 number = psn_distance(wr->psn, psn), sent;
 	const struct tcroce_av *av = &qp->av;
 	struct tcroce_access source = { .qp = qp, .pd = qp->pd };
 	u32 offset = number * qp->mtu;
 	struct tcroce_cursor cursor;
-	int last_position = -1;
+	int last_position = -1, err = 0;
 	struct roce_packet pkt = {
 		.qpn = qp->attr.dest_qp_num,
 		.va = wqe->rdma.remote_addr,
@@ -81,10 +81,9 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 	}
 
 	tcroce_cursor_on_list(&cursor, &source, wqe->sge, wr->num_sge, offset, wr->length - offset);
-	for (sent = 0; sent < count; sent++, number++) {
+	for (sent = 0; sent < count && !err; sent++, number++) {
 		enum roce_position position = roce_position(number, wr->packets);
 		void *payload;
-		int err = 0;
 
 		if (position != last_position) {
 			last_position = position;
@@ -95,7 +94,8 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 		}
 		pkt.psn = psn_add(psn, sent);
 		pkt.length = roce_payload_len(wr->length, qp->mtu, number);
-		pkt.ack_req = interval && (sent + 1 == count || sq->unasked + 1 >= interval);
+		pkt.ack_req = tcroce_qp_reliable(qp) &&
+			      (sent + 1 == count || sq->unasked + 1 >= interval);
 
 		payload = tcroce_frame_begin_packet(qp, av, &pkt, flags);
 		if (!payload)
@@ -104,17 +104,27 @@ u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 			memcpy(payload, (const u8 *)wqe->sge + number * qp->mtu, pkt.length);
 		else
 			err = tcroce_cursor_copy(&cursor, payload, pkt.length);
-		if (unlikely(err)) {
-			if (err != -EAGAIN)
-				wr->status = IB_WC_LOC_PROT_ERR;
+		if (err)
 			break;
-		}
 		tcroce_frame_end_packet(qp, &pkt);
 
 		sq->unasked = pkt.ack_req ? 0 : sq->unasked + 1;
 		if (pkt.ack_req)
 			start_timing(qp, pkt.psn, flags);
+
+		/* Up to the next that ends the burst, or asks for an ACK. */
+		if (position == POS_MIDDLE && !pkt.headers && !(wr->flags & WR_INLINE) &&
+		    count - sent > 2) {
+			u32 more = min(count - sent - 2, interval - sq->unasked - 1);
+
+			err = tcroce_frame_repeat(qp, &pkt, &cursor, &more);
+			sq->unasked += more;
+			sent += more;
+			number += more;
+		}
 	}
+	if (err && err != -EAGAIN)
+		wr->status = IB_WC_LOC_PROT_ERR;
 	tcroce_cursor_close(&cursor);
 
 	/* A frame has one IP header, which a datagram's completion hands on as its own. */

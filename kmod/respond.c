@@ -61,7 +61,7 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 	int err = 0;
 
 	tcroce_cursor_on_range(&cursor, &access);
-	for (; job->sent < job->packets; job->sent++) {
+	for (; job->sent < job->packets && !err; job->sent++) {
 		enum roce_position position = roce_position(job->sent, job->packets);
 		void *payload;
 
@@ -79,6 +79,13 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 		if (err)
 			break;
 		tcroce_frame_end_packet(qp, &pkt);
+
+		if (position == POS_MIDDLE) {
+			u32 more = job->packets - job->sent - 2;
+
+			err = tcroce_frame_repeat(qp, &pkt, &cursor, &more);
+			job->sent += more;
+		}
 	}
 	tcroce_cursor_close(&cursor);
 

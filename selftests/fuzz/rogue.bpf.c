@@ -50,6 +50,13 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		return bpf_tcroce_signal(skb) >= 0;
 	case ACT_MEMBER:
 		return bpf_tcroce_member(skb, (void *)&own->orders.packet, call->count);
+	case ACT_READ:
+		return !bpf_tcroce_read(skb, call->count, own->noise, 16) &&
+		       call->count + 16ull > skb->len;
+	case ACT_GATHER:
+		return bpf_tcroce_gather(skb, call->count, call->psn, own->noise,
+					 below(call->small * 16, NOISE_LEN)) &&
+		       call->count + 12ull > skb->len;
 	case ACT_CRC:
 		return bpf_tcroce_crc(skb, own->noise, below(call->psn, NOISE_LEN),
 				      own->orders.packet.offset, call->count) >= 0 && outside;

@@ -87,6 +87,7 @@ static void describe_packet(struct tcroce_packet *packet, const struct frame *fr
 	pkt->op = wild(dice, pkt->op);
 	pkt->position = wild(dice, pkt->position);
 	pkt->headers = wild(dice, pkt->headers);
+	packet->followers = rarely(dice, 4) ? wild(dice, roll(dice, 1) % 4) : 0;
 	while (rarely(dice, 4))
 		((__u8 *)packet)[roll(dice, 1) % sizeof(*packet)] = roll(dice, 1);
 }

@@ -50,6 +50,19 @@ int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 word
 	return bpf_skb_load_bytes(ctx, offset, words, words__sz);
 }
 
+__u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,
+			__u32 bths__sz)
+{
+	__u32 count = 0;
+
+	while (count < bths__sz / ROCE_BTH_LEN && in_frame(offset + count * stride, ROCE_BTH_LEN)) {
+		memcpy(bths + count * ROCE_BTH_LEN, host.frame->data + offset + count * stride,
+		       ROCE_BTH_LEN);
+		count++;
+	}
+	return count;
+}
+
 long bpf_loop(__u32 count, long (*step)(__u64 index, void *context), void *context, __u64 flags)
 {
 	for (__u32 i = 0; i < count; i++)
