@@ -34,11 +34,11 @@ igmp() {
 	local group=239.1.2.3 mac=01:00:5e:01:02:03 receiver
 
 	find_ends
-	spawn b mckey -m $group -b "${ADDR[b]}" -C 10 -S 200
+	spawn b mckey -m "$group" -b "${ADDR[b]}" -C 10 -S 200
 	receiver=$!
-	wait_for switch_knows $group
-	is_member $mac
-	on a mckey -m $group -b "${ADDR[a]}" -C 10 -S 200 -s
+	wait_for switch_knows "$group"
+	is_member "$mac"
+	on a mckey -m "$group" -b "${ADDR[a]}" -C 10 -S 200 -s
 	wait_for not kill -0 "$receiver" 2>/dev/null
 	wait "$receiver"
 	wait_for not is_member "$group|$mac"
