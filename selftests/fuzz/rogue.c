@@ -82,6 +82,7 @@ static void describe_packet(struct tcroce_packet *packet, const struct frame *fr
 	memcpy(header, frame->data + frame->start, sizeof(header));
 	roce_parse(pkt, header, frame->stride);
 	packet->offset = wild(dice, frame->start + pkt->header_len);
+	packet->followers = wild(dice, frame->packets - 1);
 	packet->held = rarely(dice, 8);
 	pkt->length = wild(dice, pkt->length);
 	pkt->op = wild(dice, pkt->op);
