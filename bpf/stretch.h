@@ -31,7 +31,7 @@ static inline bool stretch_may_begin(const struct rx *rx)
 	    !rx_reliable(rx) || rx->state->run.no_stretch || rx->config->trace || rx->config->faults)
 		return false;
 	if (pkt->op == OP_READ_RESPONSE)
-		return pkt->psn == req->unacked_psn && !req->gap.held;
+		return pkt->psn == req->unacked_psn && pkt->psn != req->next_psn && !req->gap.held;
 	return pkt->psn == resp->epsn && !resp->gap.held && request_in_order(pkt, resp->open_op) &&
 	       responder_permits(rx, pkt);
 }
