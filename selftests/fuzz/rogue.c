@@ -82,13 +82,12 @@ static void describe_packet(struct tcroce_packet *packet, const struct frame *fr
 	memcpy(header, frame->data + frame->start, sizeof(header));
 	roce_parse(pkt, header, frame->stride);
 	packet->offset = wild(dice, frame->start + pkt->header_len);
-	packet->followers = wild(dice, frame->packets - 1);
 	packet->held = rarely(dice, 8);
 	pkt->length = wild(dice, pkt->length);
 	pkt->op = wild(dice, pkt->op);
 	pkt->position = wild(dice, pkt->position);
 	pkt->headers = wild(dice, pkt->headers);
-	packet->followers = rarely(dice, 4) ? wild(dice, roll(dice, 1) % 4) : 0;
+	packet->followers = wild(dice, rarely(dice, 4) ? roll(dice, 1) % 4 : frame->packets - 1);
 	while (rarely(dice, 4))
 		((__u8 *)packet)[roll(dice, 1) % sizeof(*packet)] = roll(dice, 1);
 }
