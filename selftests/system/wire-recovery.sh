@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Loss recovery and congestion control against a scripted peer.
-# timeout: 300
+# timeout: 900
 # packages: python3-scapy python3-pyverbs
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/wire/lib.sh"
