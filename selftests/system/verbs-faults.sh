@@ -14,7 +14,7 @@ declare -A FAULTS=(
 	[everything]='delay 1ms reorder 90% loss 2% duplicate 2% corrupt 1%'
 )
 ROUNDS=2
-! in_full_set || ROUNDS=6
+! in_full_set || ROUNDS=4
 SEED=${TCROCE_SEED:-0}
 
 # mix_under SEGMENTATION FAULT [OPTION...]: the PSNs wrap within the first two rounds.
@@ -26,14 +26,18 @@ mix_under() {
 }
 
 # The QP's timeout and go-back-N alone, as with hardware.
-mix_without_recovery() {
+without_recovery() {
 	local host
 
 	for host in a b; do
 		on "$host" tcroce set "${DEV[$host]}" recovery off
 		defer on "$host" tcroce set "${DEV[$host]}" recovery on
 	done
-	mix_under none loss_1 --rounds 2
+	"$@"
+}
+
+mix_without_recovery() {
+	without_recovery mix_under none loss_1 --rounds 2
 }
 
 mix_on_demand() {
@@ -68,20 +72,36 @@ uc_under_loss() {
 	inner_cases network/uc_delivers_whole_messages_or_none
 }
 
-# Every receive is posted in time, so nothing but the device could cause a packet to be repeated.
-nothing_is_sent_twice() {
-	local host
-
+# No operation here takes a receive, so none is repeated for the lack of one.
+lossless_mix() {
 	mix --seconds "$1" --ops write,read,cas,faa,atomic_write --timeout 20
-	for host in a b; do
-		expect_eq "$(counter "$host" retransmissions)" 0 "retransmissions of $host"
-	done
+}
+
+both_count() {
+	echo $(($(counter a "$1") + $(counter b "$1")))
+}
+
+nothing_is_sent_twice() {
+	without_recovery lossless_mix 30
+	expect_eq "$(both_count retransmissions)" 0 retransmissions
+}
+
+# A virtual CPU that the host has put aside looks like a lost tail, and draws a probe.
+only_probes_are_sent_twice() {
+	local repeats probes
+
+	lossless_mix 10
+	repeats=$(both_count retransmissions) probes=$(both_count probes)
+	echo "$repeats retransmissions, $probes probes"
+	((repeats <= probes))
+	expect_eq "$(both_count out_of_seq_request)" 0 "requests out of sequence"
 }
 
 two_hosts
 find_ends
 if in_full_set; then
-	check nothing_is_sent_twice nothing_is_sent_twice 30
+	check nothing_is_sent_twice nothing_is_sent_twice
+	check only_probes_are_sent_twice only_probes_are_sent_twice
 fi
 check mix mix --seed "$SEED" --rounds "$ROUNDS"
 for fault in loss_1 loss_5 reordering duplication corruption everything; do

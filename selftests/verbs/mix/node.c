@@ -163,6 +163,12 @@ static void post_receives(struct state *s, int i)
 	}
 }
 
+/* What only ibv_wr_*() can post would take its whole list there. */
+static bool ends_list(const struct node *node, const struct op *op)
+{
+	return op->ends_list || (node->plain && MAX(op->opcode, op[1].opcode) >= WR_FLUSH);
+}
+
 static void post_sends(struct state *s, int i)
 {
 	struct ibv_send_wr list[LANE_OPS] = {}, *first = list;
@@ -193,7 +199,7 @@ static void post_sends(struct state *s, int i)
 			wr->invalidate_rkey = s->theirs.window[i];
 		}
 
-		if (op->ends_list) {
+		if (ends_list(s->node, op)) {
 			OK(try_post(&qp->side, first));
 			first = wr + 1;
 		} else {
