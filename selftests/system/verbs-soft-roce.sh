@@ -8,8 +8,9 @@
 . "$TOP/selftests/verbs/verbs.sh"
 
 # Soft-RoCE's provider miscounts the lists of ibv_wr_*(), and its windows have faults of their own.
+# It repeats an ATOMIC WRITE with address 0.
 without_loss() {
-	mix_between --plain --ops send,send_imm,write,write_imm,read,cas,faa,atomic_write --timeout 20
+	mix_between --plain --ops send,send_imm,write,write_imm,read,cas,faa --timeout 20
 }
 
 # It can report success for a READ or an atomic whose answer was lost.
