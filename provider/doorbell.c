@@ -46,7 +46,7 @@ static int ring_by_write(struct ibv_qp *qp)
 	return syscall(SYS_write, qp->context->cmd_fd, &req, sizeof(req)) < 0 ? errno : 0;
 }
 
-int doorbell_ring(struct ibv_qp *qp)
+static int ring_once(struct ibv_qp *qp)
 {
 	struct tcroce_context *ctx = to_context(qp->context);
 	struct ibv_send_wr *bad;
@@ -59,4 +59,18 @@ int doorbell_ring(struct ibv_qp *qp)
 		__atomic_store_n(&ctx->write_refused, true, __ATOMIC_RELAXED);
 	}
 	return ibv_cmd_post_send(qp, NULL, &bad);
+}
+
+/*
+ * The requests are in the ring already, so they cannot be refused; and the RDMA core allocates
+ * before it calls the module. After a refusal they would run later, and be posted again too.
+ */
+int doorbell_ring(struct ibv_qp *qp)
+{
+	int err;
+
+	do {
+		err = ring_once(qp);
+	} while (err == ENOMEM);
+	return err;
 }

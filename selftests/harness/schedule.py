@@ -13,9 +13,11 @@ from session import Options, Session
 
 
 class Schedule:
-    def __init__(self, tests: list[Test], options: Options, results: Path) -> None:
+    def __init__(self, tests: list[Test], options: Options, results: Path,
+                 last: list[Test]) -> None:
         # The longest go first, so that no worker ends long after the others.
         self._waiting = sorted(tests, key=lambda test: -test.timeout_s)
+        self._last = last
         self._options = options
         self._results = results
         self._running: dict[int, Machine] = {}
@@ -32,12 +34,17 @@ class Schedule:
             self._running[worker] = test.machine
             return test
 
+    def _retire(self, session: Session, report: Report) -> None:
+        if session.machine.kind != "host":
+            all(session.run(test, report) for test in self._last)
+        session.close()
+
     def _work(self, worker: int, report: Report) -> None:
         session: Optional[Session] = None
         try:
             while test := self._take(worker):
                 if session and session.machine != test.machine:
-                    session.close()
+                    self._retire(session, report)
                     session = None
                 start = time.monotonic()
                 session = session or Session(test.machine, self._options, self._results / test.name)
@@ -45,6 +52,8 @@ class Schedule:
                     session.close()
                     session = None
                 report.comment(test.name, f"took {time.monotonic() - start:.0f} s")
+            if session:
+                self._retire(session, report)
         finally:
             if session:
                 session.close()

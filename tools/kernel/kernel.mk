@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+# These kernels have no Soft-RoCE, so the second guest of a pair boots Debian's.
+run-on = kernel=$$(tools/kernel/build $(1)) && \
+	selftests/run --kernel "$$kernel" --peer-kernel "$$(tools/vm/kernel)"
+
+# The checkers make a guest several times slower, so the files that repeat these paths are left out.
+debug-tests := allocation-failures verbs kernel-verbs wire-transport wire-recovery fuzz-frames \
+	life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
+arm64-64k-tests := arm64-64k verbs kernel-verbs wire-transport wire-recovery other-architecture
+armhf-tests := armhf verbs other-architecture
+
+FULL_TARGETS += test-debug
+.PHONY: test-debug test-arch
+
+test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
+	@$(call run-on,debug) --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
+
+test-arch: deps ## Run tests on MACHINE=arm64-64k, armhf or compat32 [TESTS]
+ifeq ($(MACHINE),compat32)
+	@selftests/run $(or $(TESTS),compat32)
+else ifneq ($(filter arm64-64k armhf,$(MACHINE)),)
+	@$(call run-on,$(MACHINE)) --slow 3 $(or $(TESTS),$($(MACHINE)-tests))
+else
+	@echo "Choose MACHINE=arm64-64k, MACHINE=armhf or MACHINE=compat32." >&2; exit 2
+endif
