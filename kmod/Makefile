@@ -6,12 +6,12 @@ INSTALLED = $(DESTDIR)/lib/modules/$(RELEASE)/updates/tcroce.ko
 CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) $(if $(SPARSE),C=2 CF="-Wsparse-error -Wno-context")
 
 # Kbuild writes beside the sources, so it gets links to them. Without pahole or a vmlinux it
-# leaves out the BTF silently, and the programs would not find the kfuncs.
+# leaves out the BTF silently, and the programs would not find the kfuncs, unless built in.
 all:
 	@mkdir -p $(O) && ln -sf $(abspath Kbuild $(wildcard *.c *.h)) $(O)/
 	+@$(MAKE) --no-print-directory -C $(KDIR) M=$(abspath $(O)) O= TCROCE_TOP=$(abspath ..) \
 		$(CHECKS) modules
-	@readelf -S $(O)/tcroce.ko | grep -q '\.BTF ' || { rm $(O)/tcroce.ko; \
+	@readelf -WSs $(O)/tcroce.ko | grep -qE '\.BTF | tcroce_ingress$$' || { rm $(O)/tcroce.ko; \
 		echo "tcroce.ko got no BTF. Install pahole, and build for a kernel that has"; \
 		echo "CONFIG_DEBUG_INFO_BTF_MODULES=y. If $(KDIR)"; \
 		echo "has no vmlinux, copy /sys/kernel/btf/vmlinux there from that kernel."; \

@@ -13,6 +13,7 @@
 #include <net/sch_generic.h>
 
 #include "bpf/psn.h"
+#include "builtin_env.h"
 #include "bytes.h"
 #include "frame.h"
 
@@ -31,7 +32,11 @@ static DEFINE_PER_CPU(struct tcroce_lock, cpu_lock);
 
 static struct sk_buff *skb_of(struct __sk_buff *ctx)
 {
+#ifdef TCROCE_BUILTIN
+	return tcroce_builtin_skb(ctx);
+#else
 	return (struct sk_buff *)ctx;
+#endif
 }
 
 /* Returns the payload, or NULL if the program's idea of it is wrong. */
@@ -332,5 +337,8 @@ static const struct btf_kfunc_id_set kfunc_set = { .owner = THIS_MODULE, .set = 
 
 int tcroce_kfuncs_register(void)
 {
+	/* Built-in programs call these with a context that a loaded program does not have. */
+	if (__is_defined(TCROCE_BUILTIN))
+		return 0;
 	return register_btf_kfunc_id_set(BPF_PROG_TYPE_SCHED_CLS, &kfunc_set);
 }

@@ -6,6 +6,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "binding.h"
+#include "builtin_env.h"
 #include "bytes.h"
 #include "frame.h"
 #include "key.h"
@@ -89,9 +90,12 @@ static int __init tcroce_init(void)
 	err = tcroce_kfuncs_register();
 	if (err)
 		goto err_stop_odp;
-	err = register_netdevice_notifier(&netdev_notifier);
+	err = tcroce_filter_register();
 	if (err)
 		goto err_stop_odp;
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		goto err_unregister_filter;
 
 	dev_add_pack(&tcroce_signal_type);
 	rdma_link_register(&native_link);
@@ -99,6 +103,8 @@ static int __init tcroce_init(void)
 		rdma_link_register(&drop_in_link);
 	return 0;
 
+err_unregister_filter:
+	tcroce_filter_unregister();
 err_stop_odp:
 	tcroce_odp_exit();
 err_free_payload:
@@ -122,6 +128,7 @@ static void __exit tcroce_exit(void)
 	}
 	dev_remove_pack(&tcroce_signal_type);
 	unregister_netdevice_notifier(&netdev_notifier);
+	tcroce_filter_unregister();
 	tcroce_odp_exit();
 	tcroce_payload_exit();
 	tcroce_tables_exit();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bound.h"
+#include "builtin.h"
 #include "commands.h"
 #include "filter.h"
 #include "module.h"
@@ -37,6 +38,9 @@ int cmd_reload(const struct args *args)
 	err = require_module();
 	if (err)
 		return err;
+	if (builtin_in_use())
+		return fail(EOPNOTSUPP, "the programs are built into this module.\n"
+			    "To replace them, run \"tcroce unload\" and add the devices again.");
 	lock = take_lock(SETUP_LOCK, true);
 	if (lock < 0)
 		return lock;

@@ -2,6 +2,7 @@
 /* tcroce status. */
 #include <stdio.h>
 
+#include "builtin.h"
 #include "commands.h"
 #include "health.h"
 #include "json.h"
@@ -38,7 +39,7 @@ static void print_device(const struct device *dev)
 		printf(", in namespace net:[%u]", dev->entry.netns);
 	printf("\n  port        %s%s\n", dev->active ? "ACTIVE" : "DOWN",
 	       dev->entry.drop_in ? ", standing in for rxe" : "");
-	printf("  data path   BPF programs\n");
+	printf("  data path   %s\n", builtin_in_use() ? "built into the module" : "BPF programs");
 	printf("  settings    ");
 	print_settings(&dev->config);
 	if (dev->config.allow_set)
@@ -78,7 +79,7 @@ static void json_device(const struct device *dev)
 	json_number("mtu", dev->link.mtu);
 	json_string("netns", netns_name(dev->entry.netns));
 	json_number("netns_inode", dev->entry.netns);
-	json_string("data_path", "bpf");
+	json_string("data_path", builtin_in_use() ? "builtin" : "bpf");
 	json_bool("ingress", dev->hooks[DIR_RX].ours == PROGRAM_LIVE);
 	json_bool("egress", dev->hooks[DIR_TX].ours == PROGRAM_LIVE);
 	json_settings(&dev->config);

@@ -11,6 +11,7 @@
 #include <linux/rtnetlink.h>
 
 #include "bound.h"
+#include "builtin.h"
 #include "filter.h"
 #include "netlink.h"
 #include "text.h"
@@ -72,6 +73,8 @@ static int on_filter(const struct nlmsghdr *msg, void *arg)
 	if (first_chain && !strcmp(kind, "bpf"))
 		program = program_classify(netlink_u32(netlink_nested(options, TCA_BPF_ID)),
 					   inspection->direction);
+	else if (first_chain && !strcmp(kind, BUILTIN_KIND))
+		program = PROGRAM_LIVE;
 	if (program == PROGRAM_FOREIGN) {
 		hook->others++;
 		if (first_chain && !hook->ours && !*hook->ahead_kind) {
@@ -142,12 +145,16 @@ static int set_filter(const struct link *link, enum tcroce_direction direction,
 	}
 	request = start_filter(RTM_NEWTFILTER, NLM_F_CREATE | (hook.ours ? 0 : NLM_F_EXCL),
 			       link->ifindex, direction, &hook);
-	mnl_attr_put_strz(request, TCA_KIND, "bpf");
-	options = mnl_attr_nest_start(request, TCA_OPTIONS);
-	mnl_attr_put_u32(request, TCA_BPF_FD, fd);
-	mnl_attr_put_strz(request, TCA_BPF_NAME, program_names[direction]);
-	mnl_attr_put_u32(request, TCA_BPF_FLAGS, TCA_BPF_FLAG_ACT_DIRECT);
-	mnl_attr_nest_end(request, options);
+	if (builtin_in_use()) {
+		mnl_attr_put_strz(request, TCA_KIND, BUILTIN_KIND);
+	} else {
+		mnl_attr_put_strz(request, TCA_KIND, "bpf");
+		options = mnl_attr_nest_start(request, TCA_OPTIONS);
+		mnl_attr_put_u32(request, TCA_BPF_FD, fd);
+		mnl_attr_put_strz(request, TCA_BPF_NAME, program_names[direction]);
+		mnl_attr_put_u32(request, TCA_BPF_FLAGS, TCA_BPF_FLAG_ACT_DIRECT);
+		mnl_attr_nest_end(request, options);
+	}
 	err = netlink_talk(NETLINK_ROUTE, request, NULL, NULL);
 	return err ? tc_failed(link, "add a filter at priority 4791", err) : 0;
 }

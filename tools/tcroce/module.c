@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <linux/capability.h>
 
+#include "builtin.h"
 #include "module.h"
 #include "util.h"
 
@@ -38,7 +39,13 @@ int require_kernel(void)
 	if (strverscmp(uts.release, "6.12") < 0)
 		return fail(EOPNOTSUPP, "Linux %s is too old.\nBoot Linux 6.12 or later.",
 			    uts.release);
-	if (access("/sys/kernel/btf/vmlinux", F_OK))
+	return 0;
+}
+
+/* Only the loaded module can tell whether it does without. */
+int require_btf(void)
+{
+	if (!builtin_in_use() && access("/sys/kernel/btf/vmlinux", F_OK))
 		return fail(EOPNOTSUPP, "this kernel has no BTF (/sys/kernel/btf/vmlinux).\n"
 			    "Boot one built with CONFIG_DEBUG_INFO_BTF and CONFIG_DEBUG_INFO_BTF_MODULES.");
 	return 0;

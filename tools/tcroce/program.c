@@ -10,6 +10,7 @@
 #include <bpf/libbpf.h>
 
 #include "bound.h"
+#include "builtin.h"
 #include "program.h"
 #include "text.h"
 #include "util.h"
@@ -192,9 +193,28 @@ int programs_load(const char *path, struct programs *programs)
 	return 0;
 }
 
+/* The module has the programs, and lacks at most their maps. */
+static int builtin_get(struct programs *programs)
+{
+	struct bpf_object *object;
+	int err;
+
+	*programs = (struct programs) { .fd = { -1, -1 } };
+	if (maps_bound())
+		return 0;
+	err = object_open(NULL, "tcroce.bpf.o", &object);
+	if (err)
+		return err;
+	err = share_maps(object) ?: builtin_bind(object);
+	bpf_object__close(object);
+	return err;
+}
+
 /* Prefers programs that are loaded already, as verifying is the slow part of adding. */
 int programs_get(struct programs *programs)
 {
+	if (builtin_in_use())
+		return builtin_get(programs);
 	programs->fd[DIR_RX] = find_newest(DIR_RX);
 	programs->fd[DIR_TX] = find_newest(DIR_TX);
 	if (programs->fd[DIR_RX] >= 0 && programs->fd[DIR_TX] >= 0)
