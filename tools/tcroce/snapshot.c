@@ -13,6 +13,33 @@
 
 #define STATS_WORDS (sizeof(struct tcroce_stats_entry) / sizeof(__u64))
 
+static bool same_upper_halves(const __u64 *a, const __u64 *b, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (a[i] >> 32 != b[i] >> 32)
+			return false;
+	return true;
+}
+
+/*
+ * A 32-bit kernel copies a counter in halves, and a carry can fall between them. So @value, whose
+ * counters run from @first to its end, is read again until no upper half has moved.
+ */
+static void untear(enum tcroce_map_role role, __u32 key, void *value, size_t size, size_t first)
+{
+	char *before;
+
+	if (sizeof(long) == sizeof(__u64))
+		return;
+	before = resize(NULL, 1, size);
+	do {
+		memcpy(before, value, size);
+	} while (!bpf_map_lookup_elem(map_fd(role), &key, value) &&
+		 !same_upper_halves((__u64 *)(before + first), (__u64 *)((char *)value + first),
+				    (size - first) / sizeof(__u64)));
+	free(before);
+}
+
 static int read_stats(struct snapshot *snapshot)
 {
 	int cpus = libbpf_num_possible_cpus(), err = 0;
@@ -23,8 +50,10 @@ static int read_stats(struct snapshot *snapshot)
 	per_cpu = resize(NULL, cpus, sizeof(*per_cpu));
 	for (size_t i = 0, done = 0; i < snapshot->devices.count && !err; i++) {
 		__u64 *sum = (__u64 *)append(snapshot->stats, done);
+		__u32 id = snapshot->devices.all[i].id;
 
-		err = map_read(TCROCE_MAP_STATS, snapshot->devices.all[i].id, per_cpu);
+		err = map_read(TCROCE_MAP_STATS, id, per_cpu);
+		untear(TCROCE_MAP_STATS, id, per_cpu, cpus * sizeof(*per_cpu), 0);
 		for (size_t word = 0; word < cpus * STATS_WORDS; word++)
 			sum[word % STATS_WORDS] += ((__u64 *)per_cpu)[word];
 	}
@@ -48,6 +77,8 @@ static int read_qps(struct snapshot *snapshot, __u32 qpn)
 	err = map_read_all(TCROCE_MAP_QPS, sizeof(__u32), &keys, (void **)&snapshot->qps, &total);
 	free(keys);
 	for_each(qp, snapshot->qps, total) {
+		untear(TCROCE_MAP_QPS, tcroce_qp_key(qp->dev, qp->qpn), qp, sizeof(*qp),
+		       offsetof(struct tcroce_qp_entry, counters));
 		qp->owner[sizeof(qp->owner) - 1] = 0;
 		if (device_by_id(&snapshot->devices, qp->dev) && (!qpn || qp->qpn == qpn))
 			snapshot->qps[snapshot->qp_count++] = *qp;
