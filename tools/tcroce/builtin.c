@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <bpf/bpf.h>
@@ -22,6 +23,14 @@
 bool builtin_in_use(void)
 {
 	return !access(BIND_PARAMETER, F_OK);
+}
+
+/* Whether the module is of this kind, be it loaded or only installed. */
+bool builtin_expected(void)
+{
+	if (module_loaded())
+		return builtin_in_use();
+	return !system("PATH=$PATH:/usr/sbin:/sbin modinfo -F parm tcroce 2>&1 | grep -q ^bind:");
 }
 
 static int load_carrier(void)

@@ -137,7 +137,6 @@ int cmd_add(const struct args *args)
 	err = err ?: link_check(&link);
 	err = err ?: require_kernel();
 	err = err ?: module_load(type);
-	err = err ?: require_btf();
 	err = err ?: devices_get(NULL, &devices);
 	if (err)
 		return err;

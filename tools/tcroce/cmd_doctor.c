@@ -160,7 +160,6 @@ int cmd_doctor(const struct args *args)
 
 	err = require_kernel();
 	err = err ?: require_module();
-	err = err ?: require_btf();
 	err = err ?: snapshot_take(&visit.before, args->word[0], 0);
 	err = err ?: require_devices(&visit.before.devices);
 	if (err)

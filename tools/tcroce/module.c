@@ -39,13 +39,7 @@ int require_kernel(void)
 	if (strverscmp(uts.release, "6.12") < 0)
 		return fail(EOPNOTSUPP, "Linux %s is too old.\nBoot Linux 6.12 or later.",
 			    uts.release);
-	return 0;
-}
-
-/* Only the loaded module can tell whether it does without. */
-int require_btf(void)
-{
-	if (!builtin_in_use() && access("/sys/kernel/btf/vmlinux", F_OK))
+	if (access("/sys/kernel/btf/vmlinux", F_OK) && !builtin_expected())
 		return fail(EOPNOTSUPP, "this kernel has no BTF (/sys/kernel/btf/vmlinux).\n"
 			    "Boot one built with CONFIG_DEBUG_INFO_BTF and CONFIG_DEBUG_INFO_BTF_MODULES.");
 	return 0;

@@ -12,7 +12,6 @@ bool module_loaded(void);
 /* All of these report their errors. */
 int require_root(void);
 int require_kernel(void);
-int require_btf(void);
 int require_module(void);
 int module_load(bool drop_in);
 int module_remove(void);
