@@ -32,13 +32,13 @@ struct tcroce_builtin_map {
 	void __percpu *scratch;
 };
 
-#define TCROCE_MAP(name, map_type, key_type, value_type, entries, flags)		\
+#define TCROCE_MAP(name, map_type, key_type, value_type, entries, ...)			\
 	static DEFINE_PER_CPU(value_type, name##_scratch);				\
 	static struct tcroce_builtin_map name = {					\
-		.scratch = (map_type) == BPF_MAP_TYPE_PERCPU_ARRAY && (entries) == 1 ?	\
-			   &name##_scratch : NULL,					\
+		.scratch = (map_type) == BPF_MAP_TYPE_PERCPU_ARRAY && (entries) == 1 &&	\
+			   __same_type(key_type, __u32) ? &name##_scratch : NULL,	\
 	}
-#define TCROCE_RINGBUF(name, bytes)	static struct tcroce_builtin_map name
+#define TCROCE_RINGBUF(name, ...)	static struct tcroce_builtin_map name
 
 int tcroce_ingress(struct __sk_buff *skb);
 int tcroce_egress(struct __sk_buff *skb);
@@ -62,7 +62,7 @@ static inline long tcroce_builtin_loop(u32 count, long (*step)(__u64 index, void
 }
 
 #ifdef TCROCE_ENV
-#define SEC(name)
+#define SEC(...)
 #define __noinline		noinline
 #define shared_add		tcroce_builtin_add
 #define bpf_clone_redirect	tcroce_builtin_clone_redirect

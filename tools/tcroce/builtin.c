@@ -47,9 +47,10 @@ static int load_carrier(void)
 static int add_map(int carrier, struct bpf_object *object, const struct map_role *role)
 {
 	const struct bpf_map *map = bpf_object__find_map_by_name(object, role->name);
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf_map__map_flags(map));
 	int btf = btf__fd(bpf_object__btf(object));
 	int fd, err;
+
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf_map__map_flags(map));
 
 	if (btf >= 0 && bpf_map__btf_value_type_id(map)) {
 		options.btf_fd = btf;
