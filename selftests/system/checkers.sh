@@ -14,10 +14,10 @@ nothing_leaked() {
 	[[ -e $KMEMLEAK ]] || skip "the kernel has no kmemleak; run 'make test-debug'"
 	# Loaded again, the module usually lands where it was, and gives the traces their names.
 	modprobe tcroce
-	echo scan >$KMEMLEAK
+	echo scan >"$KMEMLEAK"
 	sleep 5
-	echo scan >$KMEMLEAK
-	leaks=$(head -n 200 $KMEMLEAK)
+	echo scan >"$KMEMLEAK"
+	leaks=$(head -n 200 "$KMEMLEAK")
 	[[ ! $leaks ]] || fail "$leaks"
 }
 
