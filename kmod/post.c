@@ -89,12 +89,17 @@ int tcroce_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	u32 producer;
 	int err = 0;
 
+	/* Also for a doorbell: the stock rxe provider leaves this check to us. */
+	if (READ_ONCE(qp->attr.qp_state) < IB_QPS_RTS) {
+		*bad_wr = wr;
+		return -EINVAL;
+	}
 	if (!wr) {
 		tcroce_qp_doorbell(qp);
 		return 0;
 	}
 	/* A kernel work request has no way to name an XRC SRQ. */
-	if (qp->user || qp->transport == ROCE_XRC || READ_ONCE(qp->attr.qp_state) < IB_QPS_RTS) {
+	if (qp->user || qp->transport == ROCE_XRC) {
 		*bad_wr = wr;
 		return -EINVAL;
 	}

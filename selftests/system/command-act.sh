@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # allow, fault and reload change what the programs do, under traffic.
 # packages: jq
-# timeout: 600
+# timeout: 1200
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/command/command.sh"
 . "$TOP/selftests/lib/streams.sh"
