@@ -15,7 +15,7 @@ static int connect_to_file(void)
 
 	EXPECT(fd >= 0);
 	OK(ftruncate(fd, SIZE));
-	connect_pair(SETUP(.retry_cnt = 1));
+	connect_pair(SETUP(.rnr_retry = 0, .retry_cnt = 1));
 	use_memory(&b, mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), SIZE,
 		   ON_DEMAND);
 	return fd;
