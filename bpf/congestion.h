@@ -20,6 +20,11 @@
 #define CC_MIN_RTT_LIFE_NS	10000000000ull
 #define CC_MAX_RTT_US		1000000
 
+/* A queue too short to show in the RTT shows in the share of packets lost. */
+#define CC_FEW_LOSSES		8
+#define CC_CAUTION		10
+#define CC_OVERFLOW		4
+
 /*
  * Early tries are cheap but not free, and a CPU that was descheduled looks just
  * like a lost tail. So they come soon only on a path that has lost packets lately.
@@ -36,9 +41,28 @@ static inline void cc_start(struct tcroce_congestion *cc)
 	cc->threshold = TCROCE_MAX_WINDOW;
 }
 
-static inline bool cc_sees_queue(const struct tcroce_congestion *cc)
+/* One slow round trip may be a burst of our own, or a lost ACK; it takes two. */
+static inline __u32 cc_standing_us(const struct tcroce_congestion *cc)
 {
-	return cc->last_rtt_us > cc->min_rtt_us + cc->min_rtt_us / 4;
+	return min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
+}
+
+static inline __u32 cc_slowest_us(const struct tcroce_congestion *cc)
+{
+	return max32(max32(cc->last_rtt_us, cc->earlier_rtt_us[0]),
+		     max32(cc->earlier_rtt_us[1], cc->earlier_rtt_us[2]));
+}
+
+/* Is @rtt_us above the minimum by more than one part in @share? */
+static inline bool cc_queued(const struct tcroce_congestion *cc, __u32 rtt_us, __u32 share)
+{
+	return rtt_us > cc->min_rtt_us + cc->min_rtt_us / share;
+}
+
+/* Has more than one packet in @share been lost of late? */
+static inline bool cc_loses(const struct tcroce_congestion *cc, __u32 share)
+{
+	return cc->round_lost > CC_FEW_LOSSES && share * cc->round_lost > cc->round_acked;
 }
 
 /* A window that is not being used has not been tested, and does not grow. */
@@ -61,6 +85,7 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
 static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 now_ns)
 {
 	__u32 rtt = rtt_ns < CC_MAX_RTT_US * 1000ull ? (__u32)rtt_ns / 1000 + 1 : CC_MAX_RTT_US;
+	__u32 slowest;
 
 	if (cc->rtt_us) {
 		__u32 error = max32(rtt, cc->rtt_us) - min32(rtt, cc->rtt_us);
@@ -71,20 +96,33 @@ static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 no
 		cc->rtt_var_us = rtt / 2;
 		cc->rtt_us = rtt;
 	}
+
+	cc->earlier_rtt_us[2] = cc->earlier_rtt_us[1];
+	cc->earlier_rtt_us[1] = cc->earlier_rtt_us[0];
+	cc->earlier_rtt_us[0] = cc->last_rtt_us;
 	cc->last_rtt_us = rtt;
-	if (!cc->min_rtt_us || rtt <= cc->min_rtt_us) {
-		cc->min_rtt_us = rtt;
+
+	/* A reordered packet can take a short cut, so a new minimum takes four in a row. */
+	slowest = cc_slowest_us(cc);
+	if (!cc->min_rtt_us || slowest <= cc->min_rtt_us) {
+		cc->min_rtt_us = slowest;
 		cc->min_rtt_ns = now_ns;
 	} else if (now_ns - cc->min_rtt_ns > CC_MIN_RTT_LIFE_NS) {
-		/* The path may have changed; but this sample may be mostly queue. */
-		cc->min_rtt_us = min32(rtt, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
+		/* The path may have changed; but these samples may be mostly queue. */
+		cc->min_rtt_us = min32(slowest, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
 		cc->min_rtt_ns = now_ns;
 	}
 
-	if (cc->window >= cc->threshold)
-		cc_grow(cc, cc_sees_queue(cc) ? 1 : 1 + cc->window / 8);
-	cc->round_acked -= cc->round_acked / 4;
-	cc->round_lost -= (cc->round_lost + 3) / 4;
+	if (cc->window < cc->threshold) {
+		if (cc_queued(cc, rtt, 2))
+			cc->threshold = cc->window;
+	} else if (cc_queued(cc, rtt, 8) || cc_loses(cc, CC_CAUTION)) {
+		cc_grow(cc, 1);
+	} else {
+		cc_grow(cc, 1 + cc->window / 8);
+	}
+	cc->round_acked /= 2;
+	cc->round_lost /= 2;
 	cc->round_peak /= 2;
 }
 
@@ -106,11 +144,17 @@ static inline void cc_lost(struct tcroce_congestion *cc, __u32 psn, __u32 packet
 
 	cc->loss_ns = now_ns;
 	cc->round_lost += packets;
-	if (cc->round_lost > 8 && 4 * cc->round_lost > cc->round_acked)
-		window = cc->window / 2;
-	else if (cc_sees_queue(cc))
-		window = max32(cc->window * cc->min_rtt_us / cc->last_rtt_us, cc->window / 2);
+	if (cc_queued(cc, cc_standing_us(cc), 4))
+		window = max32(cc->window * cc->min_rtt_us / cc_standing_us(cc), cc->window / 2);
+	else if (cc_loses(cc, CC_OVERFLOW))
+		window = cc->window * 3 / 4;
 	cc_shrink(cc, window, psn, next_psn);
+}
+
+/* @packets that were taken for lost had arrived after all. */
+static inline void cc_not_lost(struct tcroce_congestion *cc, __u32 packets)
+{
+	cc->round_lost -= min32(cc->round_lost, packets);
 }
 
 /* A packet sent after @psn met congestion. */

@@ -5,7 +5,8 @@
  * A gap is open while some PSN before the newest one seen is missing. It is
  * looked at every wait_us: what was missing already at the previous look is
  * "ripe", and counts as lost. Looks slow down while nothing arrives, and end.
- * Whenever a packet called lost turns up after all, the wait grows.
+ * The wait doubles when a packet called lost turns up after all, and creeps
+ * back while none does.
  */
 #ifndef TCROCE_GAP_H
 #define TCROCE_GAP_H
@@ -56,8 +57,11 @@ static inline bool gap_look(struct tcroce_gap *gap, __u64 now_ns)
 	return true;
 }
 
+/* Packets from @psn on have been called lost. */
 static inline void gap_asked(struct tcroce_gap *gap, __u32 psn)
 {
+	if (gap->asked)
+		gap->wait_us -= gap->wait_us / 16;
 	gap->asked_psn = psn;
 	gap->asked = true;
 }
@@ -65,7 +69,7 @@ static inline void gap_asked(struct tcroce_gap *gap, __u32 psn)
 /* @psn has come twice. If it was called lost, the wait was too short. */
 static inline void gap_duplicate(struct tcroce_gap *gap, __u32 psn)
 {
-	if (!gap->asked || psn != gap->asked_psn)
+	if (!gap->asked || psn_distance(gap->asked_psn, psn) >= TCROCE_MAX_WINDOW)
 		return;
 	gap->asked = false;
 	gap->wait_us = min32(2 * max32(gap->wait_us, GAP_FIRST_WAIT_US), GAP_MAX_WAIT_US);
@@ -92,13 +96,17 @@ static inline __u32 repair_begin(struct tcroce_repair *repair, __u32 base_psn, _
 }
 
 /* Of the hole [@start, @end), returns where to resend from: @end for nothing. */
-static inline __u32 repair_hole(struct tcroce_repair *repair, __u32 overdue_end, __u32 start,
+static inline __u32 repair_from(const struct tcroce_repair *repair, __u32 overdue_end, __u32 start,
 				__u32 end)
 {
-	if (!psn_before(start, overdue_end))
-		start = psn_earlier(psn_later(start, repair->resent_psn), end);
+	if (psn_before(start, overdue_end))
+		return start;
+	return psn_earlier(psn_later(start, repair->resent_psn), end);
+}
+
+static inline void repair_resent(struct tcroce_repair *repair, __u32 end)
+{
 	repair->resent_psn = psn_later(repair->resent_psn, end);
-	return start;
 }
 
 static inline void repair_end(struct tcroce_repair *repair, __u64 answer_by_ns)

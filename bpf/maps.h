@@ -89,6 +89,7 @@ struct tcroce_responder {
 	__u32 epsn;
 	__u32 msn;
 	__u32 abort_psn;	/* module: the READ response that it could not make */
+	__u32 look_psn;		/* epsn at the last look at the gap */
 	__u32 early_psn;	/* the last PSN seen other than epsn, for diagnosis */
 	__u8 open_op;		/* enum roce_op of the message in progress, or 0 */
 	__u8 nak_sent;		/* syndrome of the NAK sent for epsn, or 0 */
@@ -99,7 +100,7 @@ struct tcroce_responder {
 	__u8 replies;		/* ACKs in a row that a request of ours followed */
 	__u8 wariness;		/* doubles how many of those it takes to delay one */
 	__u8 ack_was_late;	/* module: a delayed ACK found no request to go with */
-	__u8 pad;
+	__u8 pad[5];
 	__aligned_u64 stalled_ns;	/* since when a page fault holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
 	struct tcroce_gap gap;
@@ -152,7 +153,8 @@ struct tcroce_congestion {
 	__u32 round_peak;	/* most packets in flight during the round */
 	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
 	__aligned_u64 loss_ns;	/* when a loss was last seen */
-	__aligned_u64 spare[2];	/* for a replacement policy */
+	__u32 earlier_rtt_us[3];	/* the samples before the last, newest first */
+	__u32 spare;		/* for a replacement policy */
 };
 
 struct tcroce_qp_entry {
@@ -296,19 +298,19 @@ struct tcroce_trace_event {
 	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
 
 TCROCE_MAP_SIZE(tcroce_gap, 32);
-TCROCE_MAP_SIZE(tcroce_responder, 80);
+TCROCE_MAP_SIZE(tcroce_responder, 88);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
 TCROCE_MAP_SIZE(tcroce_requester, 112);
 TCROCE_MAP_SIZE(tcroce_congestion, 72);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 736);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 744);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 136);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 400);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 408);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
-TCROCE_MAP_SIZE(tcroce_error_entry, 760);
+TCROCE_MAP_SIZE(tcroce_error_entry, 768);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -13,6 +13,7 @@
 /* A peer that sends this many NAKs without a report has stopped holding packets. */
 #define SELECTIVE_NAKS		4
 #define SELECTIVE_PROBES	3
+#define MIN_REPAIRS		4	/* packets that any pass may resend */
 
 static inline bool recovery_selective(const struct rx *rx)
 {
@@ -62,7 +63,7 @@ static __noinline void recovery_sequence_error(const struct rx *rx)
 	bpf_tcroce_rejected(rx->qp, AETH_NAK_SEQUENCE);
 }
 
-/* One pass over a list of holes. */
+/* One pass over a list of holes. It resends no faster than packets leave the network. */
 struct repair_pass {
 	const struct rx *rx;
 	struct tcroce_repair *repair;
@@ -70,10 +71,11 @@ struct repair_pass {
 	__u32 overdue_end;
 };
 
-static inline void pass_begin(struct repair_pass *pass)
+static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 {
 	const struct tcroce_requester *req = &pass->rx->entry->requester;
 
+	pass->rx->state->repairs_left = MIN_REPAIRS + delivered;
 	pass->overdue_end = repair_begin(pass->repair, req->unacked_psn, req->next_psn,
 					 rx_now(pass->rx));
 }
@@ -83,9 +85,12 @@ static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __
 	const struct rx *rx = pass->rx;
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	start = repair_hole(pass->repair, pass->overdue_end, start, end);
+	start = repair_from(pass->repair, pass->overdue_end, start, end);
+	end = psn_earlier(end, psn_add(start, rx->state->repairs_left));
 	if (start == end)
 		return;
+	rx->state->repairs_left -= psn_distance(start, end);
+	repair_resent(pass->repair, end);
 	/* Karn's rule: the answer could be to either copy. */
 	if (psn_within(req->timed_psn, start, end))
 		req->timed_ns = 0;
@@ -120,12 +125,12 @@ static long pass_reported_range(__u64 index, void *context)
 }
 
 /* Resends the requests that state->report lists. */
-static inline void recovery_repair_requests(const struct rx *rx)
+static inline void recovery_repair_requests(const struct rx *rx, __u32 delivered)
 {
 	struct repair_pass pass = { rx, &rx->entry->requester.requests, RESEND_REQUESTS };
 
 	rx->state->cursor = rx->state->packet.roce.psn;
-	pass_begin(&pass);
+	pass_begin(&pass, delivered);
 	bpf_loop(REPORT_RANGES, pass_reported_range, &pass, 0);
 	pass_end(&pass);
 }
@@ -149,7 +154,7 @@ static inline void recovery_repair_responses(const struct rx *rx)
 
 	gap_asked(&req->gap, req->unacked_psn);
 	rx->state->cursor = req->unacked_psn;
-	pass_begin(&pass);
+	pass_begin(&pass, rx->entry->congestion.window / 8);
 	bpf_loop(REPORT_RANGES, pass_missing_response, &pass, 0);
 	pass_end(&pass);
 }

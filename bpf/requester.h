@@ -119,7 +119,7 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct gap_report *report = &rx->state->report;
-	__u32 high_psn, counts;
+	__u32 known = psn_add(req->executed_psn, req->peer_held), high_psn, counts, delivered;
 	__u16 duplicates;
 
 	if (!recovery_selective(rx) || pkt->length != sizeof(*report) ||
@@ -131,6 +131,9 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 	    !psn_within(psn_prev(high_psn), pkt->psn, req->next_psn))
 		return;
 
+	/* Of a packet before the newest, a report does not tell when it came, or if. */
+	if (psn_before(req->timed_psn, psn_prev(high_psn)))
+		req->timed_ns = 0;
 	requester_time(rx, psn_prev(high_psn));
 	requester_executed(rx, pkt->psn);
 	req->selective = SELECTIVE_NAKS;
@@ -141,8 +144,10 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 	if (duplicates < 0x8000) {
 		req->peer_duplicates = counts;
 		rx_add(rx, needless_retransmissions, duplicates);
+		cc_not_lost(&rx->entry->congestion, duplicates);
 	}
-	recovery_repair_requests(rx);
+	delivered = psn_add(pkt->psn, req->peer_held);
+	recovery_repair_requests(rx, psn_distance(known, psn_later(known, delivered)));
 }
 
 /* A packet of ours, or a response to one, met congestion on its way. */

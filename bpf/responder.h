@@ -31,6 +31,17 @@ static inline void responder_close_gap(const struct rx *rx)
 		bpf_tcroce_discard(rx->qp, SIDE_REQUESTS);
 }
 
+/* Opens the gap, or keeps it alive, for a packet that ends before @end_psn. */
+static inline void responder_stir_gap(const struct rx *rx, __u32 end_psn)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (!resp->gap.due_ns)
+		resp->look_psn = resp->epsn;
+	gap_extend(&resp->gap, resp->epsn, end_psn, rx_now(rx));
+	rx->state->run.timers_changed = true;
+}
+
 /* An error that ends the connection: NAK it, and have the module report it. */
 static __noinline void responder_fail(const struct rx *rx, enum tcroce_verdict verdict, __u32 psn)
 {
@@ -110,6 +121,9 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 		verdict = bpf_tcroce_receive(rx->qp, packet);
 
 	if (verdict == VERDICT_DONE) {
+		/* Filling a hole is a sign of life too. */
+		if (resp->gap.due_ns && !packet->held)
+			responder_stir_gap(rx, pkt->psn);
 		responder_advance(rx, pkt);
 		return;
 	}
@@ -171,8 +185,7 @@ static inline void responder_early(const struct rx *rx, const struct roce_packet
 		rx_hold(rx, SIDE_REQUESTS, pkt->psn, span);
 	else
 		rx_count(rx, duplicates);
-	gap_extend(&resp->gap, resp->epsn, psn_add(pkt->psn, span), rx_now(rx));
-	rx->state->run.timers_changed = true;
+	responder_stir_gap(rx, psn_add(pkt->psn, span));
 	if (pkt->ack_req || roce_needs_response(pkt->op))
 		rx->state->run.report_due = true;
 }
@@ -195,27 +208,35 @@ static __noinline void responder_packet(const struct rx *rx)
 		responder_early(rx, pkt);
 }
 
-/* Tells the peer what has ripened into a loss. */
+/*
+ * Tells the peer what has ripened into a loss. A NAK sends a standard peer back
+ * over all the holes, so there is none while ePSN is still moving.
+ */
 static inline void responder_tend_gap(struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
-	bool report = rx->state->run.report_due || rx->state->run.ack_due;
+	bool report = rx->state->run.report_due || rx->state->run.ack_due, nak = false;
 	struct tcroce_gap *gap = &resp->gap;
 
 	rx->state->cursor = psn_later(resp->epsn, gap->ripe_psn);
 	if (gap_look(gap, rx_now(rx))) {
 		rx->state->run.timers_changed = true;
-		report |= gap->idle_looks > 1 || rx_next_hole(rx, SIDE_REQUESTS, gap);
+		nak = !resp->nak_sent && resp->look_psn == resp->epsn &&
+		      psn_before(resp->epsn, gap->ripe_psn);
+		resp->look_psn = resp->epsn;
+		if (rx_next_hole(rx, SIDE_REQUESTS, gap)) {
+			gap_asked(gap, resp->epsn);
+			report = true;
+		}
+		report |= nak || gap->idle_looks > 1;
 	}
 	if (resp->stalled_ns || rx->state->run.unfinished)
 		return;
 
 	if (report && rx->entry->peer_is_tcroce && !rx->config->no_recovery)
 		reply_report(rx);
-	if (!resp->nak_sent && psn_before(resp->epsn, gap->ripe_psn)) {
-		gap_asked(gap, resp->epsn);
+	if (nak)
 		reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
-	}
 }
 
 /* The end of a run. */

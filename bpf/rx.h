@@ -33,6 +33,7 @@ struct rx_state {
 	__u32 wake_key;		/* the QP that this frame wakes, or 0 */
 	__u32 drop;		/* why every packet of the train is dropped, or 0 */
 	__u32 cursor;		/* how far a search for holes has come */
+	__u32 repairs_left;
 	__u8 multicast;
 	__u8 loaded;		/* train.header is that of the current packet */
 	__u8 pad[2];

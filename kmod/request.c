@@ -8,6 +8,7 @@
 #include "key.h"
 
 #define MAX_UNASKED	64
+#define MAX_BURST	16
 #define OWN_QKEY	BIT(31)
 
 /* The first packet asked about since the last answer is the one that is timed. */
@@ -36,13 +37,13 @@ static const struct tcroce_av *address_datagram(struct tcroce_qp *qp, struct roc
 	return to && to->pd == qp->pd ? &to->av : NULL;
 }
 
-/* Often enough that the window keeps moving. */
+/* Each ACK lets a burst go, and a long burst is a queue of our own making. */
 static u32 ask_interval(struct tcroce_qp *qp)
 {
 	u32 window = READ_ONCE(tcroce_entry(qp)->congestion.window) ?: TCROCE_FIRST_WINDOW;
 
 	return READ_ONCE(qp->dev->config->no_congestion) ? MAX_UNASKED :
-							   clamp(window / 4, 1u, MAX_UNASKED);
+							   clamp(window / 4, 1u, MAX_BURST);
 }
 
 /*

@@ -5,14 +5,15 @@
 
 #define MS 1000000ull
 
-/* A window of 100 past slow start, on a path of 1 ms whose last round trip took @rtt_ns. */
+/* A window of 100 past slow start, on a path of 1 ms whose last four round trips took @rtt_ns. */
 static struct tcroce_congestion steady(__u64 rtt_ns)
 {
 	struct tcroce_congestion cc = {};
 
 	cc_start(&cc);
 	cc_round(&cc, MS, MS);
-	cc_round(&cc, rtt_ns, 2 * MS);
+	for (int i = 0; i < 4; i++)
+		cc_round(&cc, rtt_ns, 2 * MS);
 	cc.window = 100;
 	cc.threshold = 100;
 	return cc;
@@ -32,7 +33,7 @@ TEST(the_window_doubles_each_round_only_while_it_is_used)
 TEST(the_window_grows_slowly_behind_a_queue_and_fast_without)
 {
 	for (int queue = 0; queue < 2; queue++) {
-		struct tcroce_congestion cc = steady(MS);
+		struct tcroce_congestion cc = steady(queue ? 2 * MS : MS);
 
 		cc_acked(&cc, 100, 100);
 		cc_round(&cc, queue ? 2 * MS : MS, 3 * MS);
@@ -50,6 +51,15 @@ TEST(a_loss_takes_the_queue_off_the_window)
 		cc_lost(&cc, 5000, 1, 5100, 3 * MS);
 		CHECK_EQ(cc.window, rtt_and_window[i][1]);
 	}
+}
+
+TEST(one_slow_round_trip_is_no_queue)
+{
+	struct tcroce_congestion cc = steady(MS);
+
+	cc_round(&cc, 3 * MS, 3 * MS);
+	cc_lost(&cc, 5000, 1, 5100, 3 * MS);
+	CHECK_EQ(cc.window, 99);
 }
 
 TEST(cnps_shrink_the_window_once_a_flight_across_the_psn_wrap)

@@ -59,8 +59,9 @@ TEST(a_hole_is_resent_once_a_round_trip)
 		for (__u64 now = 1; now < 50; now++) {
 			__u32 overdue_end = repair_begin(&repair, base, next, now);
 
-			CHECK_EQ(repair_hole(&repair, overdue_end, start, end),
+			CHECK_EQ(repair_from(&repair, overdue_end, start, end),
 				 now % 10 == 1 ? start : end);
+			repair_resent(&repair, end);
 			repair_end(&repair, now + 10);
 		}
 	}
