@@ -44,13 +44,7 @@ static inline void cc_start(struct tcroce_congestion *cc)
 /* One slow round trip may be a burst of our own, or a lost ACK; it takes two. */
 static inline __u32 cc_standing_us(const struct tcroce_congestion *cc)
 {
-	return min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
-}
-
-static inline __u32 cc_slowest_us(const struct tcroce_congestion *cc)
-{
-	return max32(max32(cc->last_rtt_us, cc->earlier_rtt_us[0]),
-		     max32(cc->earlier_rtt_us[1], cc->earlier_rtt_us[2]));
+	return min32(cc->last_rtt_us, cc->earlier_rtt_us);
 }
 
 /* Is @rtt_us above the minimum by more than one part in @share? */
@@ -85,7 +79,6 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
 static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 now_ns)
 {
 	__u32 rtt = rtt_ns < CC_MAX_RTT_US * 1000ull ? (__u32)rtt_ns / 1000 + 1 : CC_MAX_RTT_US;
-	__u32 slowest;
 
 	if (cc->rtt_us) {
 		__u32 error = max32(rtt, cc->rtt_us) - min32(rtt, cc->rtt_us);
@@ -97,19 +90,14 @@ static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 no
 		cc->rtt_us = rtt;
 	}
 
-	cc->earlier_rtt_us[2] = cc->earlier_rtt_us[1];
-	cc->earlier_rtt_us[1] = cc->earlier_rtt_us[0];
-	cc->earlier_rtt_us[0] = cc->last_rtt_us;
+	cc->earlier_rtt_us = cc->last_rtt_us;
 	cc->last_rtt_us = rtt;
-
-	/* A reordered packet can take a short cut, so a new minimum takes four in a row. */
-	slowest = cc_slowest_us(cc);
-	if (!cc->min_rtt_us || slowest <= cc->min_rtt_us) {
-		cc->min_rtt_us = slowest;
+	if (!cc->min_rtt_us || rtt <= cc->min_rtt_us) {
+		cc->min_rtt_us = rtt;
 		cc->min_rtt_ns = now_ns;
 	} else if (now_ns - cc->min_rtt_ns > CC_MIN_RTT_LIFE_NS) {
-		/* The path may have changed; but these samples may be mostly queue. */
-		cc->min_rtt_us = min32(slowest, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
+		/* The path may have changed; but this sample may be mostly queue. */
+		cc->min_rtt_us = min32(rtt, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
 		cc->min_rtt_ns = now_ns;
 	}
 

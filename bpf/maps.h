@@ -153,8 +153,8 @@ struct tcroce_congestion {
 	__u32 round_peak;	/* most packets in flight during the round */
 	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
 	__aligned_u64 loss_ns;	/* when a loss was last seen */
-	__u32 earlier_rtt_us[3];	/* the samples before the last, newest first */
-	__u32 spare;		/* for a replacement policy */
+	__u32 earlier_rtt_us;	/* the sample before the last */
+	__u32 spare[3];		/* for a replacement policy */
 };
 
 struct tcroce_qp_entry {

@@ -9,7 +9,9 @@ from typing import Optional
 
 from catalog import Machine, Test
 from report import Report
-from session import Options, Session
+from session import EmulatorFault, Options, Session
+
+MAX_RERUNS = 5      # in one run
 
 
 class Schedule:
@@ -21,6 +23,7 @@ class Schedule:
         self._options = options
         self._results = results
         self._running: dict[int, Machine] = {}
+        self._reruns = 0
         self._lock = threading.Lock()
 
     def _take(self, worker: int) -> Optional[Test]:
@@ -36,8 +39,20 @@ class Schedule:
 
     def _retire(self, session: Session, report: Report) -> None:
         if session.machine.kind != "host":
-            all(session.run(test, report) for test in self._last)
+            all(self._run(session, test, report) for test in self._last)
         session.close()
+
+    def _run(self, session: Session, test: Test, report: Report) -> bool:
+        try:
+            return session.run(test, report)
+        except EmulatorFault:
+            with self._lock:
+                self._reruns += 1
+                if self._reruns <= MAX_RERUNS and test not in self._last:
+                    self._waiting.append(test)
+                else:
+                    report.result(test.name, False, "the emulator failed")
+            return False
 
     def _work(self, worker: int, report: Report) -> None:
         session: Optional[Session] = None
@@ -48,7 +63,7 @@ class Schedule:
                     session = None
                 start = time.monotonic()
                 session = session or Session(test.machine, self._options, self._results / test.name)
-                if not session.run(test, report):
+                if not self._run(session, test, report):
                     session.close()
                     session = None
                 report.comment(test.name, f"took {time.monotonic() - start:.0f} s")

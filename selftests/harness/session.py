@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
@@ -16,6 +17,7 @@ SERVE = str(TOP / "selftests/harness/serve")
 VM = str(TOP / "tools/vm/run")
 BOOT_S = 300
 CLEAN_UP_S = 90
+EMULATOR_FAULT = 123    # the runner's exit status
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Options:
 
 class Lost(Exception):
     """The machine no longer answers."""
+
+
+class EmulatorFault(Exception):
+    """The machine died of a fault of QEMU's, which says nothing about the test."""
 
 
 class Session:
@@ -110,5 +116,8 @@ class Session:
                 self._await_boot(test, report)
             return self._relay(test, report)
         except (Lost, BrokenPipeError) as error:
+            with suppress(subprocess.TimeoutExpired):
+                if self._process.wait(5) == EMULATOR_FAULT:
+                    raise EmulatorFault from error
             report.result(test.name, False, str(error))
             return False

@@ -33,6 +33,10 @@ class Guest:
     def console_log(self) -> Path:
         return self.results / f"console-{self.name}.log"
 
+    def met_emulator_fault(self) -> bool:
+        """QEMU 7.2 can run a breakpoint that another CPU has already patched out of the kernel."""
+        return self.console_log.exists() and b"Oops: int3:" in self.console_log.read_bytes()
+
 
 def _quote(path: Path) -> str:
     return str(path).replace(",", ",,")
