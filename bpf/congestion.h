@@ -44,7 +44,24 @@ static inline void cc_start(struct tcroce_congestion *cc)
 /* One slow round trip may be a burst of our own, or a lost ACK; it takes two. */
 static inline __u32 cc_standing_us(const struct tcroce_congestion *cc)
 {
-	return min32(cc->last_rtt_us, cc->earlier_rtt_us);
+	return min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
+}
+
+/* A round trip that the path is known to allow. A reordered packet may have taken a short cut. */
+static inline __u32 cc_proven_us(const struct tcroce_congestion *cc)
+{
+	if (!cc->reordered)
+		return cc->last_rtt_us;
+	return max32(max32(cc->last_rtt_us, cc->earlier_rtt_us[0]),
+		     max32(cc->earlier_rtt_us[1], cc->earlier_rtt_us[2]));
+}
+
+static inline void cc_reordered(struct tcroce_congestion *cc)
+{
+	if (cc->reordered)
+		return;
+	cc->reordered = true;
+	cc->min_rtt_us = cc_proven_us(cc);
 }
 
 /* Is @rtt_us above the minimum by more than one part in @share? */
@@ -90,21 +107,23 @@ static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 no
 		cc->rtt_us = rtt;
 	}
 
-	cc->earlier_rtt_us = cc->last_rtt_us;
+	cc->earlier_rtt_us[2] = cc->earlier_rtt_us[1];
+	cc->earlier_rtt_us[1] = cc->earlier_rtt_us[0];
+	cc->earlier_rtt_us[0] = cc->last_rtt_us;
 	cc->last_rtt_us = rtt;
-	if (!cc->min_rtt_us || rtt <= cc->min_rtt_us) {
-		cc->min_rtt_us = rtt;
+	if (!cc->min_rtt_us || cc_proven_us(cc) <= cc->min_rtt_us) {
+		cc->min_rtt_us = cc_proven_us(cc);
 		cc->min_rtt_ns = now_ns;
 	} else if (now_ns - cc->min_rtt_ns > CC_MIN_RTT_LIFE_NS) {
 		/* The path may have changed; but this sample may be mostly queue. */
-		cc->min_rtt_us = min32(rtt, cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
+		cc->min_rtt_us = min32(cc_proven_us(cc), cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
 		cc->min_rtt_ns = now_ns;
 	}
 
 	if (cc->window < cc->threshold) {
 		if (cc_queued(cc, rtt, 2))
 			cc->threshold = cc->window;
-	} else if (cc_queued(cc, rtt, 8) || cc_loses(cc, CC_CAUTION)) {
+	} else if (cc_queued(cc, rtt, 6) || cc_loses(cc, CC_CAUTION)) {
 		cc_grow(cc, 1);
 	} else {
 		cc_grow(cc, 1 + cc->window / 8);

@@ -153,8 +153,9 @@ struct tcroce_congestion {
 	__u32 round_peak;	/* most packets in flight during the round */
 	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
 	__aligned_u64 loss_ns;	/* when a loss was last seen */
-	__u32 earlier_rtt_us;	/* the sample before the last */
-	__u32 spare[3];		/* for a replacement policy */
+	__u32 earlier_rtt_us[3];	/* the samples before the last, newest first */
+	__u32 reordered;	/* an ACK has been overtaken */
+	__u32 spare[4];		/* for a replacement policy */
 };
 
 struct tcroce_qp_entry {
@@ -301,16 +302,16 @@ TCROCE_MAP_SIZE(tcroce_gap, 32);
 TCROCE_MAP_SIZE(tcroce_responder, 88);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
 TCROCE_MAP_SIZE(tcroce_requester, 112);
-TCROCE_MAP_SIZE(tcroce_congestion, 72);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 744);
+TCROCE_MAP_SIZE(tcroce_congestion, 88);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 760);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 136);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 408);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 424);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
-TCROCE_MAP_SIZE(tcroce_error_entry, 768);
+TCROCE_MAP_SIZE(tcroce_error_entry, 784);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -170,6 +170,8 @@ static __noinline void requester_packet(const struct rx *rx)
 		/* A duplicate ACK is ordinary; a response that came twice was asked for in vain. */
 		if (pkt->op == OP_ACK && kind == AETH_ACK && psn_before(pkt->psn, req->next_psn)) {
 			rx_count(rx, acks_received);
+			if (psn_add(pkt->psn, 1) != req->unacked_psn)
+				cc_reordered(&rx->entry->congestion);
 			return;
 		}
 		if (pkt->op <= OP_ATOMIC_ACK && psn_before(pkt->psn, req->unacked_psn)) {
