@@ -123,7 +123,7 @@ static inline void cc_round(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 no
 	if (cc->window < cc->threshold) {
 		if (cc_queued(cc, rtt, 2))
 			cc->threshold = cc->window;
-	} else if (cc_queued(cc, rtt, 6) || cc_loses(cc, CC_CAUTION)) {
+	} else if (cc_queued(cc, rtt, 8) || cc_loses(cc, CC_CAUTION)) {
 		cc_grow(cc, 1);
 	} else {
 		cc_grow(cc, 1 + cc->window / 8);

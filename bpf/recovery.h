@@ -167,6 +167,9 @@ static inline void recovery_tend_gap(const struct rx *rx)
 
 	if (req->went_back) {
 		req->executed_psn = req->unacked_psn;
+		/* What waited behind a page fault is on its way again. */
+		if (req->gap.held)
+			recovery_close_gap(rx);
 		return;
 	}
 	if (rx->config->no_recovery) {

@@ -28,7 +28,8 @@ static inline bool stretch_may_begin(const struct rx *rx)
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 
 	if (pkt->position != POS_MIDDLE || pkt->headers || pkt->length != rx->entry->mtu ||
-	    !rx_reliable(rx) || rx->state->run.no_stretch || rx->config->trace || rx->config->faults)
+	    !rx_reliable(rx) || rx->state->run.no_stretch || rx->config->trace ||
+	    rx->config->faults)
 		return false;
 	if (pkt->op == OP_READ_RESPONSE)
 		return pkt->psn == req->unacked_psn && pkt->psn != req->next_psn && !req->gap.held;

@@ -15,7 +15,7 @@ static bool address_is(const struct tcroce_address *address, const union ib_gid 
 const struct tcroce_address *tcroce_address_find(const struct tcroce_dev *dev,
 						 const union ib_gid *gid, u16 vlan, u8 hint)
 {
-	BUILD_BUG_ON(TCROCE_GIDS != U8_MAX + 1);
+	BUILD_BUG_ON(ARRAY_SIZE(dev->addresses) != U8_MAX + 1);
 
 	for (int i = 0; i < TCROCE_GIDS; i++, hint++)
 		if (address_is(&dev->addresses[hint], gid, vlan))

@@ -35,10 +35,9 @@ static int pass_namespace(struct subprocess_info *info, struct cred *cred)
 
 int tcroce_helper_attach(struct net_device *ndev)
 {
-	static char path[] = "PATH=/usr/sbin:/usr/bin:/sbin:/bin", verb[] = "attach";
-	char ifindex[12];
-	char *argv[] = { helper, verb, ifindex, NULL };
-	char *envp[] = { path, NULL };
+	char path[] = "PATH=/usr/sbin:/usr/bin:/sbin:/bin", verb[] = "attach", ifindex[12];
+	char *argv[4] = { helper, verb, ifindex };
+	char *envp[2] = { path };
 	struct subprocess_info *info;
 	struct net *net;
 	int status = -ENOMEM;

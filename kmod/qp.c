@@ -3,8 +3,12 @@
 #include "bpf/report.h"
 #include "qp.h"
 
-static_assert((int)QPT_GSI == IB_QPT_GSI && (int)QPT_UD == IB_QPT_UD &&
-	      (int)QPT_XRC_SEND == IB_QPT_XRC_INI && (int)QPT_XRC_RECV == IB_QPT_XRC_TGT);
+#define SAME_TYPE(ours, theirs) static_assert((int)(ours) == (int)(theirs))
+
+SAME_TYPE(QPT_GSI, IB_QPT_GSI);
+SAME_TYPE(QPT_UD, IB_QPT_UD);
+SAME_TYPE(QPT_XRC_SEND, IB_QPT_XRC_INI);
+SAME_TYPE(QPT_XRC_RECV, IB_QPT_XRC_TGT);
 
 static struct proto qp_proto = {
 	.name = KBUILD_MODNAME,

@@ -79,6 +79,7 @@ static inline void tcroce_ring_consumed(struct tcroce_ring *ring, u32 index)
 /* Rule 3 of abi.h, for the side that owns the signal: load the producer index next. */
 static inline void tcroce_ring_signal(struct tcroce_ring *ring, enum tcroce_ring_signal signal)
 {
+	/* Pairs with the barrier in tcroce_ring_signalled(), or with the provider's. */
 	smp_store_mb(ring->header->signal, signal);
 }
 
