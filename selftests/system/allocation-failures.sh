@@ -4,6 +4,8 @@
 # set: debug
 # timeout: 300
 . "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/lib/streams.sh"
+. "$TOP/selftests/verbs/verbs.sh"
 
 ALLOCATORS=(/sys/kernel/debug/{failslab,fail_page_alloc})
 PLENTY=1000000
@@ -44,14 +46,13 @@ stream_survives() {
 
 # The mix also has atomics, and responses that wait for pages.
 mix_survives() {
-	local port=$((10000 + RANDOM % 20000)) sent
+	local port=$((10000 + RANDOM % 20000))
 
 	find_ends
-	sent=$(counter a tx_packets)
 	start_pair "$port" "$VERBS/mix" --odp --listen "$port" "${ENDS[1]}" -- \
 		   "$VERBS/mix" --odp --rounds 0 --ops send,write,read,cas,faa \
 		   --connect "${ADDR[b]}" --port "$port" "${ENDS[0]}"
-	wait_for has_sent $((sent + 100))
+	wait_for grep -q '# running' "$TMP/client.log"
 	starve_module 3
 	wait_for has_injected 200
 	knobs probability=0
@@ -59,13 +60,10 @@ mix_survives() {
 	finish_pair
 }
 
-has_sent() {
-	(($(counter a tx_packets) > $1))
-}
-
 adding_fails_cleanly() {
 	local percent refused=0
 
+	allow_dmesg 'cannot attach the BPF programs'
 	add_veth here spare0 here spare1
 	rdma link add spare type tcroce netdev spare0
 	rdma link del spare
@@ -84,8 +82,6 @@ adding_fails_cleanly() {
 	rdma link del spare
 }
 
-# shellcheck source=selftests/verbs/verbs.sh
-. "$TOP/selftests/verbs/verbs.sh"
 # vmalloc and the per-CPU allocator report a failure with a stack, and dma-buf with a warning.
 allow_dmesg 'Call Trace|WARNING: .* dma_buf_vmap\+'
 knobs verbose=0 ignore-gfp-wait=0
