@@ -63,7 +63,7 @@ static __noinline void recovery_sequence_error(const struct rx *rx)
 	bpf_tcroce_rejected(rx->qp, AETH_NAK_SEQUENCE);
 }
 
-/* One pass over a list of holes. It resends no faster than packets leave the network. */
+/* One pass over a list of holes. It resends at half the rate at which packets arrive. */
 struct repair_pass {
 	const struct rx *rx;
 	struct tcroce_repair *repair;
@@ -75,7 +75,7 @@ static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 {
 	const struct tcroce_requester *req = &pass->rx->entry->requester;
 
-	pass->rx->state->repairs_left = MIN_REPAIRS + delivered;
+	pass->rx->state->repairs_left = MIN_REPAIRS + delivered / 2;
 	pass->overdue_end = repair_begin(pass->repair, req->unacked_psn, req->next_psn,
 					 rx_now(pass->rx));
 }
@@ -154,7 +154,7 @@ static inline void recovery_repair_responses(const struct rx *rx)
 
 	gap_asked(&req->gap, req->unacked_psn);
 	rx->state->cursor = req->unacked_psn;
-	pass_begin(&pass, rx->entry->congestion.window / 8);
+	pass_begin(&pass, rx->entry->congestion.window / 4);
 	bpf_loop(REPORT_RANGES, pass_missing_response, &pass, 0);
 	pass_end(&pass);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The code that uses vector registers, in an object of its own with its own flags. */
 #include "bytes.h"
+
+#ifndef __CHECKER__	/* sparse has no vector types */
 #include "crc_fold.h"
 
 #define COPY_STRIDE	256
@@ -37,3 +39,4 @@ void tcroce_copy_avx(void *to, const void *from, u32 len)
 	if (len)
 		memcpy(to, from, len);
 }
+#endif
