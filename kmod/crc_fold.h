@@ -17,14 +17,14 @@
 
 #define CRC_FOLD_STRIDE	128
 
-typedef __u64 crc_v128 __attribute__((vector_size(16), __aligned__(1), may_alias));
-typedef __u64 crc_v256 __attribute__((vector_size(32), __aligned__(1), may_alias));
-typedef __u32 crc_word __attribute__((__aligned__(1), may_alias));
+typedef __u64 crc_v128 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef __u64 crc_v256 __attribute__((vector_size(32), aligned(1), may_alias));
+typedef __u32 crc_word __attribute__((aligned(1), may_alias));
 typedef __u32 crc_words __attribute__((vector_size(16)));
 
-#define CRC_BY_1024	((crc_v128){ 0x1e88ef372, 0x14a7fe880 })
-#define CRC_BY_256	((crc_v128){ 0x0f1da05aa, 0x15a546366 })
-#define CRC_BY_128	((crc_v128){ 0x1751997d0, 0x0ccaa009e })
+#define CRC_BY_1024	0x1e88ef372, 0x14a7fe880
+#define CRC_BY_256	0x0f1da05aa, 0x15a546366
+#define CRC_BY_128	0x1751997d0, 0x0ccaa009e
 #define CRC_X64		0x163cd6124
 #define CRC_POLY	0x1db710641
 #define CRC_QUOTIENT	0x1f7011641	/* of x^64 by the polynomial */
@@ -45,7 +45,6 @@ typedef __u32 crc_words __attribute__((vector_size(16)));
 	rest_;									\
 })
 
-#define crc_twice(by)		((crc_v256){ (by)[0], (by)[1], (by)[0], (by)[1] })
 #define crc_fold(block, by) (crc_multiply(block, by, 0x00) ^ crc_multiply(block, by, 0x11))
 
 CRC_AVX static inline crc_v128 crc_widen(__u32 word)
@@ -77,7 +76,7 @@ CRC_AVX static inline __u32 crc_fold_words(__u32 crc, const __u8 *data, const __
 CRC_AVX static inline crc_v128 crc_fold_head(__u32 crc, const __u8 *head, __u32 head_len)
 {
 	const __u8 *blocks = head + head_len % 16, *end = head + head_len;
-	const crc_v128 by_block = CRC_BY_128;
+	const crc_v128 by_block = { CRC_BY_128 };
 	crc_v128 sum = crc_widen(crc_fold_words(crc, head, blocks));
 
 	for (; blocks < end; blocks += 16) {
@@ -90,7 +89,7 @@ CRC_AVX static inline crc_v128 crc_fold_head(__u32 crc, const __u8 *head, __u32 
 /* Folds @sum, the last block so far, over what is left of the data, and reduces it. */
 CRC_AVX static inline __u32 crc_fold_finish(crc_v128 sum, const __u8 *data, const __u8 *end)
 {
-	const crc_v128 by_block = CRC_BY_128, x64 = { CRC_X64, 0 }, low = { 0xffffffff, 0 };
+	const crc_v128 by_block = { CRC_BY_128 }, x64 = { CRC_X64, 0 }, low = { 0xffffffff, 0 };
 	crc_v128 part;
 
 	for (; end - data >= 16; data += 16)
@@ -121,7 +120,7 @@ CRC_AVX static inline __u32 crc_fold_short(__u32 crc, const __u8 *head, __u32 he
 CRC_AVX static inline __u32 crc_fold_by_8(__u32 crc, const __u8 *head, __u32 head_len,
 					  const __u8 *data, __u32 len)
 {
-	const crc_v128 by_stride = CRC_BY_1024, by_block = CRC_BY_128;
+	const crc_v128 by_stride = { CRC_BY_1024 }, by_block = { CRC_BY_128 };
 	const crc_v128 *next = (const crc_v128 *)data;
 	const crc_v128 *last = next + len / CRC_FOLD_STRIDE * 8;
 	crc_v128 a = next[0] ^ crc_fold_head(crc, head, head_len);
@@ -153,9 +152,9 @@ CRC_AVX static inline __u32 crc_fold_by_8(__u32 crc, const __u8 *head, __u32 hea
 CRC_VPCLMUL static inline __u32 crc_fold_by_4x2(__u32 crc, const __u8 *head, __u32 head_len,
 						const __u8 *data, __u32 len)
 {
-	const crc_v256 by_stride = crc_twice(CRC_BY_1024);
-	const crc_v256 by_pair = crc_twice(CRC_BY_256);
-	const crc_v128 by_block = CRC_BY_128;
+	const crc_v256 by_stride = { CRC_BY_1024, CRC_BY_1024 };
+	const crc_v256 by_pair = { CRC_BY_256, CRC_BY_256 };
+	const crc_v128 by_block = { CRC_BY_128 };
 	const crc_v256 *next = (const crc_v256 *)data;
 	const crc_v256 *last = next + len / CRC_FOLD_STRIDE * 4;
 	crc_v128 first = crc_fold_head(crc, head, head_len), second;
