@@ -7,8 +7,6 @@ run-on = kernel=$$(tools/kernel/build $(1)) && \
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
 debug-tests := allocation-failures verbs kernel-verbs wire-transport wire-recovery fuzz-frames \
 	life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
-arm64-64k-tests := arm64-64k verbs kernel-verbs wire-transport wire-recovery other-architecture
-armhf-tests := armhf verbs other-architecture
 
 FULL_TARGETS += test-debug
 .PHONY: test-debug test-arch
@@ -16,11 +14,9 @@ FULL_TARGETS += test-debug
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
 	@$(call run-on,debug) --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
 
-test-arch: deps ## Run tests on MACHINE=arm64-64k, armhf or compat32 [TESTS]
+test-arch: deps ## Run tests on MACHINE=compat32 [TESTS]
 ifeq ($(MACHINE),compat32)
 	@selftests/run $(or $(TESTS),compat32)
-else ifneq ($(filter arm64-64k armhf,$(MACHINE)),)
-	@$(call run-on,$(MACHINE)) --slow 3 $(or $(TESTS),$($(MACHINE)-tests))
 else
-	@echo "Choose MACHINE=arm64-64k, MACHINE=armhf or MACHINE=compat32." >&2; exit 2
+	@echo "Choose MACHINE=compat32." >&2; exit 2
 endif

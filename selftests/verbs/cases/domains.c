@@ -64,6 +64,8 @@ CASE(another_process_imports_device_pd_mr_and_dm)
 	struct ibv_dm *dm;
 	pid_t child;
 
+	if (sizeof(size_t) < sizeof(uint64_t))
+		skip("libibverbs asks for an imported MR's 64-bit length with a size_t");
 	connect_pair(SETUP());
 	use_memory(&b, mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
 		   size, ALL_RIGHTS);
