@@ -11,7 +11,7 @@
 
 #ifdef CONFIG_X86_64
 void tcroce_bytes_init(void);
-void tcroce_bytes_begin(void);
+void tcroce_bytes_begin(bool many_calls);
 void tcroce_bytes_end(void);
 u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len);
 void tcroce_copy(void *to, const void *from, u32 len);
@@ -25,7 +25,7 @@ static inline void tcroce_bytes_init(void)
 {
 }
 
-static inline void tcroce_bytes_begin(void)
+static inline void tcroce_bytes_begin(bool many_calls)
 {
 }
 

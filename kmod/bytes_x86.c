@@ -15,6 +15,7 @@
 enum fpu_use {
 	FPU_PER_CALL,
 	FPU_KEEP,		/* whoever takes the FPU next keeps it */
+	FPU_WANTED,		/* and there is enough to do for any call to take it */
 	FPU_KEPT,
 };
 
@@ -32,12 +33,12 @@ void tcroce_bytes_init(void)
 		static_branch_enable(&use_vpclmul);
 }
 
-/* From here to tcroce_bytes_end(), all calls share one FPU section. The first end counts. */
-void tcroce_bytes_begin(void)
+/* From here to the first tcroce_bytes_end(), all calls share one FPU section. */
+void tcroce_bytes_begin(bool many_calls)
 {
 	/* With PREEMPT_RT, the spinlocks in between may sleep. */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && __this_cpu_read(fpu_use) == FPU_PER_CALL)
-		__this_cpu_write(fpu_use, FPU_KEEP);
+		__this_cpu_write(fpu_use, many_calls ? FPU_WANTED : FPU_KEEP);
 }
 
 void tcroce_bytes_end(void)
@@ -50,11 +51,12 @@ void tcroce_bytes_end(void)
 static noinline bool take_fpu(u32 len)
 {
 	bool registers_saved = test_thread_flag(TIF_NEED_FPU_LOAD) || current->flags & PF_KTHREAD;
+	enum fpu_use use = __this_cpu_read(fpu_use);
 
-	if ((len < VECTOR_MIN && !registers_saved) || !irq_fpu_usable())
+	if ((len < VECTOR_MIN && !registers_saved && use != FPU_WANTED) || !irq_fpu_usable())
 		return false;
 	kernel_fpu_begin_mask(0);
-	if (__this_cpu_read(fpu_use) == FPU_KEEP)
+	if (use != FPU_PER_CALL)
 		__this_cpu_write(fpu_use, FPU_KEPT);
 	return true;
 }

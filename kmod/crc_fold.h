@@ -127,6 +127,7 @@ CRC_AVX static inline __u32 crc_fold_by_8(__u32 crc, const __u8 *head, __u32 hea
 	crc_v128 b = next[1], c = next[2], d = next[3];
 	crc_v128 e = next[4], f = next[5], g = next[6], h = next[7];
 
+#pragma GCC unroll 4
 	for (next += 8; next != last; next += 8) {
 		a = crc_fold(a, by_stride) ^ next[0];
 		b = crc_fold(b, by_stride) ^ next[1];

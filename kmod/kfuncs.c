@@ -131,7 +131,7 @@ __bpf_kfunc int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note
 
 	/* One FPU section for the train, which the last stamp ends, or else the sender. */
 	if (!err && skb_is_gso(skb_of(ctx)))
-		tcroce_bytes_begin();
+		tcroce_bytes_begin(true);
 	return err;
 }
 

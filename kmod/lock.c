@@ -25,7 +25,7 @@ bool tcroce_qp_lock(struct tcroce_qp *qp)
 		return false;
 	}
 	rcu_read_lock();
-	tcroce_bytes_begin();
+	tcroce_bytes_begin(false);
 	return true;
 }
 

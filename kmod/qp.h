@@ -151,6 +151,7 @@ struct tcroce_tx {
 	bool sending;
 	bool responded;		/* a response may still be in flight */
 	bool responses_first;
+	bool yielding;		/* to a task that waits for this CPU */
 };
 
 struct tcroce_qp_fault {

@@ -34,6 +34,7 @@ static __always_inline void copy_stride(void *to, const void *from)
 /* Goes upwards, for programs that watch the last byte. */
 void tcroce_copy_avx(void *to, const void *from, u32 len)
 {
+#pragma GCC unroll 4
 	for (; len >= COPY_STRIDE; len -= COPY_STRIDE, to += COPY_STRIDE, from += COPY_STRIDE)
 		copy_stride(to, from);
 	if (len)

@@ -11,6 +11,7 @@
 #include "frame.h"
 
 #define DRAIN_ROUNDS	4
+#define BULK_BYTES	SZ_64K
 #define REFUSED_PAUSE_NS	(500 * NSEC_PER_USEC)
 
 /* sk_wmem_alloc counts 1 for the sock, and 1 for each frame that is just being freed. */
@@ -99,6 +100,13 @@ void tcroce_tx_init(struct tcroce_qp *qp)
 /* If it has not, the QP is run again when it has. */
 bool tcroce_tx_has_room(struct tcroce_qp *qp)
 {
+	/* On veth each ACK sends the next train, so a long message would keep the softirq going. */
+	qp->tx.yielding = (qp->tx.yielding || charged(qp) > BULK_BYTES) && in_serving_softirq() &&
+			  need_resched();
+	if (qp->tx.yielding) {
+		queue_work(system_bh_wq, &qp->work);
+		return false;
+	}
 	if (charged(qp) < qp->tx.limit)
 		return true;
 	set_bit(0, &qp->tx.waiting);
