@@ -219,16 +219,18 @@ static int publish_qp(struct tcroce_qp *qp)
 int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	u32 max_rdma_ctxs = init->cap.max_rdma_ctxs;
+	/* The core makes an XRC receive QP for a process, but as if for itself. */
+	bool user = udata || init->qp_type == IB_QPT_XRC_TGT;
 	struct tcroce_qp *qp;
 	int err;
 
-	err = check_init(ibqp->device, init, udata) ?:
-	      tcroce_quota_take(ibqp->device, QUOTA_QP, !!udata);
+	err = check_init(ibqp->device, init, user) ?:
+	      tcroce_quota_take(ibqp->device, QUOTA_QP, user);
 	if (err)
 		return err;
-	qp = alloc_qp(ibqp, init, udata);
+	qp = alloc_qp(ibqp, init, user);
 	if (!qp) {
-		tcroce_quota_return(ibqp->device, QUOTA_QP, !!udata);
+		tcroce_quota_return(ibqp->device, QUOTA_QP, user);
 		return -ENOMEM;
 	}
 	container_of(ibqp, struct tcroce_ibqp, ibqp)->qp = qp;
