@@ -101,6 +101,8 @@ enum tcroce_verdict tcroce_answered(struct tcroce_qp *qp, const struct tcroce_pa
 		if (++sq->first_span == qp->attr.max_rd_atomic)
 			sq->first_span = 0;
 	}
+	if (!qp->user)
+		tcroce_doorbell_heard(qp);
 	advance(qp, end_psn);
 	return VERDICT_DONE;
 }

@@ -8,9 +8,11 @@
 #include <asm/fpu/api.h>
 
 #include "bytes.h"
+#include "crc_shift.h"
 
 /* Below this, saving the user's registers costs more than it gains. */
 #define VECTOR_MIN	256
+#define SHIFT_MIN	128
 
 enum fpu_use {
 	FPU_PER_CALL,
@@ -73,9 +75,16 @@ static __always_inline void vector_put(void)
 		kernel_fpu_end();
 }
 
-static noinline u32 crc_by_table(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
+static noinline u32 crc_by_scalar(u32 crc, const void *head, u32 head_len, const void *data,
+				  u32 len)
 {
-	return crc32_le(crc32_le(crc, head, head_len), data, len);
+	u64 rest[CRC_SHIFT_WORDS];
+
+	crc = crc32_le(crc, head, head_len);
+	if (len < SHIFT_MIN)
+		return crc32_le(crc, data, len);
+	crc_shift(crc, data, len / 8, rest);
+	return crc32_le(crc32_le(0, (u8 *)rest, sizeof(rest)), data + (len & ~7), len % 8);
 }
 
 static __always_inline u32 crc_by_vector(u32 crc, const void *head, u32 head_len, const void *data,
@@ -90,7 +99,7 @@ static noinline u32 crc_without_fpu(u32 crc, const void *head, u32 head_len, con
 				    u32 len)
 {
 	if (!vector_get(len))
-		return crc_by_table(crc, head, head_len, data, len);
+		return crc_by_scalar(crc, head, head_len, data, len);
 	crc = crc_by_vector(crc, head, head_len, data, len);
 	vector_put();
 	return crc;
@@ -100,7 +109,7 @@ static noinline u32 crc_without_fpu(u32 crc, const void *head, u32 head_len, con
 __always_inline u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
 {
 	if ((head_len | len) % 4)
-		return crc_by_table(crc, head, head_len, data, len);
+		return crc_by_scalar(crc, head, head_len, data, len);
 	if (__this_cpu_read(fpu_use) == FPU_KEPT)
 		return crc_by_vector(crc, head, head_len, data, len);
 	return crc_without_fpu(crc, head, head_len, data, len);

@@ -90,6 +90,7 @@ struct tcroce_sq {
 	bool clock_excused;	/* one timeout has been put down to our own queue */
 	bool progressed;	/* since the clocks were last set */
 	bool sent;
+	bool batching;		/* the last pause gathered a batch */
 	u8 streak;		/* doorbells in a row that looked like a stream */
 	u32 doorbell_ns;	/* what one of them took */
 
@@ -296,6 +297,7 @@ int tcroce_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 /* doorbell.c */
 void tcroce_doorbell_unpause(struct tcroce_qp *qp);
+void tcroce_doorbell_heard(struct tcroce_qp *qp);
 
 /* state.c */
 void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);

@@ -30,7 +30,7 @@ enum tcroce_verdict tcroce_request_domain(struct tcroce_qp *qp, const struct roc
 			tcroce_qp_event(qp, IB_EVENT_COMM_EST);
 	}
 
-	qp->sq.streak = 0;
+	tcroce_doorbell_heard(qp);
 	*pd = qp->pd;
 	if (likely(qp->type != IB_QPT_XRC_TGT))
 		return VERDICT_DONE;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The module's vector CRC routines, against the definition. */
+/* The module's CRC routines, against the definition. */
 #include "unit.h"
 
 #ifdef __x86_64__
 #include "../../kmod/crc_fold.h"
+#include "../../kmod/crc_shift.h"
 
 #define MAX_HEAD	80
 #define MAX_DATA	4224
@@ -15,7 +16,7 @@ static __u32 crc_bitwise(__u32 crc, const __u8 *data, __u32 len)
 	return crc;
 }
 
-/* At every alignment, with every length of head and of data that a packet can give it. */
+/* At odd alignments, with every length of head and of data that a packet can give it. */
 static void compare(__u32 (*fold)(__u32, const __u8 *, __u32, const __u8 *, __u32))
 {
 	static __u8 bytes[MAX_DATA + 128];
@@ -24,17 +25,32 @@ static void compare(__u32 (*fold)(__u32, const __u8 *, __u32, const __u8 *, __u3
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		bytes[i] = random32();
 
-	for (const __u8 *data = bytes; data < bytes + 64; data++) {
-		for (__u32 head_len = 0; head_len <= MAX_HEAD; head_len += 16) {
+	for (const __u8 *data = bytes; data < bytes + 64; data += 7) {
+		for (__u32 head_len = 0; head_len <= MAX_HEAD; head_len += 4) {
 			const __u8 *head = bytes + random_below(MAX_DATA);
 			__u32 seed = random32(), crc = crc_bitwise(seed, head, head_len);
 
-			for (__u32 len = 16; len <= MAX_DATA; len += 16) {
-				crc = crc_bitwise(crc, data + len - 16, 16);
-				if (len >= CRC_FOLD_STRIDE)
-					CHECK_EQ(fold(seed, head, head_len, data, len), crc);
+			for (__u32 len = 0; len <= MAX_DATA; len += 4) {
+				CHECK_EQ(fold(seed, head, head_len, data, len), crc);
+				crc = crc_bitwise(crc, data + len, 4);
 			}
 		}
+	}
+}
+
+TEST(the_crc_by_shifts_is_crc_32)
+{
+	static __u8 bytes[MAX_DATA + 1];
+	__u64 rest[CRC_SHIFT_WORDS];
+
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = random32();
+	for (__u32 words = CRC_SHIFT_WORDS; words <= MAX_DATA / 8; words++) {
+		__u32 seed = random32();
+
+		crc_shift(seed, bytes + 1, words, rest);
+		CHECK_EQ(crc_bitwise(0, (__u8 *)rest, sizeof(rest)),
+			 crc_bitwise(seed, bytes + 1, words * 8));
 	}
 }
 
