@@ -7,6 +7,9 @@
 
 # multipath_table DISK DISK
 multipath_table() {
+	[[ -z ${MAX_REQUEST_KIB-} ]] ||
+		tee "/sys/block/$1/queue/max_sectors_kb" <<<"$MAX_REQUEST_KIB" \
+			>"/sys/block/$2/queue/max_sectors_kb"
 	echo "0 $(<"/sys/block/$1/size") multipath 1 queue_if_no_path 0 1 1" \
 	     "round-robin 0 2 1 /dev/$1 1 /dev/$2 1"
 }
@@ -53,5 +56,7 @@ with_large_mr_pages() {
 	modprobe ib_srp 'dyndbg=func srp_add_one +p'
 	defer modprobe -r ib_srp
 	expect_match "$(dmesg)" 'mr_page_shift = 16'
-	"$@"
+	# The block layer finds gaps by offsets within the CPU's pages, so it passes pieces that are
+	# 64 KiB long but not aligned. ib_srp needs an MR for each, and has two for a request.
+	MAX_REQUEST_KIB=64 "$@"
 }
