@@ -24,7 +24,8 @@ class Arch:
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
-                   cpu="max,-pclmulqdq,-erms,-cx16", counted_cpu="max,-erms", console="ttyS0", bus="pci",
+                   cpu="max,-pclmulqdq,-erms,-cx16", counted_cpu="max,-erms",
+                   console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
     "arm64": Arch(qemu="qemu-system-aarch64", board="virt", cpu="cortex-a72",
                   counted_cpu="cortex-a72", console="ttyAMA0", bus="pci", append="", foreign=ARM64),
