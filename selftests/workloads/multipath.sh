@@ -53,6 +53,7 @@ with_large_mr_pages() {
 	modprobe -r ib_srp || skip "ib_srp is built in, and so has chosen its page size"
 	insmod "$(test_module large_mr_pages)"
 	defer rmmod large_mr_pages
+	allow_dmesg 'ib_srp: .*: mr_page_shift'
 	modprobe ib_srp 'dyndbg=func srp_add_one +p'
 	defer modprobe -r ib_srp
 	expect_match "$(dmesg)" 'mr_page_shift = 16'
