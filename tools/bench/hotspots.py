@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Where a row's instructions go.
+"""Where a row's instructions go, or its time.
 
 On the counting machine perf's cpu-clock event fires after a fixed number of instructions. It is
 a timer interrupt, so code that runs with interrupts off is charged to whatever turns them on.
@@ -14,10 +14,10 @@ from dataclasses import replace
 from hosts import Failure, Host
 from jobs import Sample
 from links import Link
-from rows import Row
+from rows import COUNTED, TIMED, Row
 
-PERIOD_NS = 40009       # prime, so that it keeps in step with no loop
-SHORTEST_S = 0.3
+PERIOD_NS = {COUNTED: 40009, TIMED: 1000003}    # prime, so that they keep in step with no loop
+SHORTEST_S = {COUNTED: 0.3, TIMED: 4}
 SMALLEST_SHARE = 0.002
 
 
@@ -25,9 +25,11 @@ def _record(row: Row, link: Link, data: str) -> Sample:
     host = Host()
     host.run("sysctl", "-w", "net.core.bpf_jit_kallsyms=1", "kernel.perf_cpu_time_max_percent=0")
     with host.start("perf", "record", "-q", "-a", "-B", "-N", "-k", "mono", "-m", 1024, "-o", data,
-                    "-e", "cpu-clock", "-c", PERIOD_NS, "--", "sh", "-c", "echo; read _") as perf:
+                    "-e", "cpu-clock", "-c", PERIOD_NS[row.machine],
+                    "--", "sh", "-c", "echo; read _") as perf:
         perf.await_ready()
-        sample = replace(row.job, seconds=max(row.job.seconds, SHORTEST_S)).run(link, 1)[0]
+        seconds = max(row.job.seconds, SHORTEST_S[row.machine])
+        sample = replace(row.job, seconds=seconds).run(link, 1)[0]
         perf.popen.send_signal(signal.SIGINT)
         perf.popen.communicate()
     return sample
@@ -65,7 +67,8 @@ def profile(row: Row, link: Link) -> str:
 
     return "\n".join([
         f"\n{row.title}, {link.transport}: {total:,} samples",
-        "  share    instr.", line(total, "everything, per message"), "",
+        f"  share {'instr.' if row.machine == COUNTED else 'ns':>9}",
+        line(total, "everything, per message"), "",
         *(line(n, where) for where, n in objects.most_common() if n >= SMALLEST_SHARE * total), "",
         *(line(n, f"{name}  [{where}]") for (where, name), n in hits.most_common()
           if n >= SMALLEST_SHARE * total)])
