@@ -17,6 +17,7 @@
 #include "psn.h"
 
 #define CC_MIN_WINDOW		2
+#define CC_LARGE_WINDOW		64
 #define CC_MIN_RTT_LIFE_NS	10000000000ull
 #define CC_MAX_RTT_US		1000000
 
@@ -41,10 +42,17 @@ static inline void cc_start(struct tcroce_congestion *cc)
 	cc->threshold = TCROCE_MAX_WINDOW;
 }
 
-/* One slow round trip may be a burst of our own, or a lost ACK; it takes two. */
+/*
+ * A slow round trip may be a burst of our own, a lost ACK or a busy peer; a queue
+ * slows several. A large window takes many rounds to build one, so it can wait for more.
+ */
 static inline __u32 cc_standing_us(const struct tcroce_congestion *cc)
 {
-	return min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
+	__u32 rtt_us = min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
+
+	if (cc->window < CC_LARGE_WINDOW)
+		return rtt_us;
+	return min32(rtt_us, min32(cc->earlier_rtt_us[1], cc->earlier_rtt_us[2]));
 }
 
 /* A round trip that the path is known to allow. A reordered packet may have taken a short cut. */

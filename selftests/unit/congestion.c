@@ -62,6 +62,21 @@ TEST(one_slow_round_trip_is_no_queue)
 	CHECK_EQ(cc.window, 99);
 }
 
+TEST(a_large_window_waits_for_four_slow_round_trips)
+{
+	static const __u32 slow_before_after[][3] = { { 2, 40, 20 }, { 3, 100, 99 }, { 4, 100, 50 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(slow_before_after); i++) {
+		struct tcroce_congestion cc = steady(MS);
+
+		for (__u32 round = 0; round < slow_before_after[i][0]; round++)
+			cc_round(&cc, 3 * MS, 3 * MS);
+		cc.window = slow_before_after[i][1];
+		cc_lost(&cc, 5000, 1, 5100, 3 * MS);
+		CHECK_EQ(cc.window, slow_before_after[i][2]);
+	}
+}
+
 TEST(cnps_shrink_the_window_once_a_flight_across_the_psn_wrap)
 {
 	struct tcroce_congestion cc = steady(MS);
