@@ -4,6 +4,7 @@
  * back. A hold exists only while it has something in it.
  */
 #include "bpf/psn.h"
+#include "bytes.h"
 #include "frame.h"
 
 /*
@@ -22,6 +23,7 @@ struct tcroce_held {
 	void *payload;
 	u32 slot;
 	u32 span;
+	u32 cost;
 };
 
 struct tcroce_hold {
@@ -71,8 +73,8 @@ static void account(struct tcroce_qp *qp, struct tcroce_hold *hold, const struct
 	for (u32 i = 0; i < held->span; i++)
 		__assign_bit((held->slot + i) % SLOTS, hold->covered, sign > 0);
 	hold->count += sign * held->span;
-	hold->bytes += sign * cost(&held->packet);
-	atomic_add(sign * cost(&held->packet), &qp->dev->held_bytes);
+	hold->bytes += sign * held->cost;
+	atomic_add(sign * held->cost, &qp->dev->held_bytes);
 }
 
 /* How many of the @count slots from @slot on are all covered, or all not. */
@@ -102,6 +104,8 @@ u32 tcroce_hold_hole(const struct tcroce_qp *qp, enum tcroce_side side, u32 slot
 	count = min_t(u32, count, SLOTS);
 	if (!hold)
 		return count;
+	if (count == 1)
+		return test_bit(slot % SLOTS, hold->covered) ? 1 << 16 : 1;
 	distance = run_length(hold, slot, count, true);
 	return distance << 16 | run_length(hold, slot + distance, count - distance, false);
 }
@@ -131,20 +135,24 @@ static bool has_room(const struct tcroce_qp *qp, u32 bytes)
 static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce_packet *packet)
 {
 	const void *payload = tcroce_packet_payload(qp, packet);
+	u32 bytes = cost(packet);
 	struct tcroce_held *held;
 
-	if (!payload || !has_room(qp, cost(packet)))
+	if (!payload || !has_room(qp, bytes))
 		return NULL;
 	held = kmalloc(sizeof(*held), HOLD_GFP);
 	if (!held)
 		return NULL;
 	held->packet = *packet;
 	held->packet.held = true;
-	held->payload = kmemdup(payload, packet->roce.length, HOLD_GFP);
-	if (held->payload)
-		return held;
-	kfree(held);
-	return NULL;
+	held->cost = bytes;
+	held->payload = kmalloc(packet->roce.length, HOLD_GFP);
+	if (!held->payload) {
+		kfree(held);
+		return NULL;
+	}
+	tcroce_copy(held->payload, payload, packet->roce.length);
+	return held;
 }
 
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_packet *packet,
