@@ -15,11 +15,6 @@
 #define SELECTIVE_PROBES	3
 #define MIN_REPAIRS		4	/* packets that any pass may resend */
 
-static inline bool recovery_selective(const struct rx *rx)
-{
-	return rx->entry->peer_is_tcroce && !rx->config->no_recovery;
-}
-
 static inline void recovery_close_gap(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -183,7 +178,7 @@ static inline void recovery_tend_gap(const struct rx *rx)
 	if (!gap_look(gap, rx_now(rx)) || !psn_before(req->unacked_psn, gap->ripe_psn))
 		return;
 
-	if (recovery_selective(rx) && !gap_over(gap, req->unacked_psn))
+	if (rx_selective(rx) && !gap_over(gap, req->unacked_psn))
 		recovery_repair_responses(rx);
 	else
 		recovery_sequence_error(rx);
@@ -210,7 +205,7 @@ static inline void recovery_probe(const struct rx *rx)
 	if (req->silent_probes == SELECTIVE_PROBES)
 		cc_timed_out(cc, req->next_psn, rx_now(rx));
 
-	if (recovery_selective(rx) && req->silent_probes < SELECTIVE_PROBES && !req->went_back) {
+	if (rx_selective(rx) && req->silent_probes < SELECTIVE_PROBES && !req->went_back) {
 		req->timed_ns = 0;
 		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
 		if (newest != req->unacked_psn)

@@ -43,8 +43,7 @@ static inline void reply_ack(const struct rx *rx)
 {
 	struct tcroce_qp_entry *entry = rx->entry;
 	bool delay = reply_expected(&entry->responder, entry->requester.next_psn) &&
-		     entry->peer_is_tcroce && !rx->config->no_recovery &&
-		     !entry->responder.open_op && !rx->state->run.out_of_order;
+		     rx_selective(rx) && !entry->responder.open_op && !rx->state->run.out_of_order;
 
 	rx_count(rx, acks_sent);
 	reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(entry->responder.epsn),

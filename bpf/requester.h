@@ -109,7 +109,7 @@ static inline void requester_nak(const struct rx *rx, const struct roce_packet *
 	}
 
 	rx_count(rx, seq_naks_received);
-	if (req->selective && recovery_selective(rx))
+	if (req->selective && rx_selective(rx))
 		req->selective--;
 	else if (pkt->psn == req->executed_psn)
 		recovery_sequence_error(rx);
@@ -122,7 +122,7 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 	__u32 known = psn_add(req->executed_psn, req->peer_held), high_psn, counts, delivered;
 	__u16 duplicates;
 
-	if (!recovery_selective(rx) || pkt->length != sizeof(*report) ||
+	if (!rx_selective(rx) || pkt->length != sizeof(*report) ||
 	    bpf_skb_load_bytes(rx->skb, rx->state->packet.offset, report, sizeof(*report)))
 		return;
 	high_psn = from_be32(report->high_psn) & PSN_MASK;

@@ -158,7 +158,7 @@ static inline void responder_duplicate(const struct rx *rx, const struct roce_pa
 	if (!responder_permits(rx, pkt) ||
 	    request_span(pkt, rx->entry->mtu) > psn_distance(pkt->psn, resp->epsn))
 		return;
-	if (rx->entry->peer_is_tcroce && !rx->config->no_recovery)
+	if (rx_selective(rx))
 		mode = RESPOND_PATCH;
 	bpf_tcroce_respond(rx->qp, &rx->state->packet, resp->msn, mode);
 }
@@ -233,7 +233,7 @@ static inline void responder_tend_gap(struct rx *rx)
 	if (resp->stalled_ns || rx->state->run.unfinished)
 		return;
 
-	if (report && rx->entry->peer_is_tcroce && !rx->config->no_recovery)
+	if (report && rx_selective(rx))
 		reply_report(rx);
 	if (nak)
 		reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);

@@ -112,6 +112,12 @@ static inline bool rx_reliable(const struct rx *rx)
 	return rx->state->run.transport == ROCE_RC || rx->state->run.transport == ROCE_XRC;
 }
 
+/* Do both ends have the extensions that docs/recovery.md describes? */
+static inline bool rx_selective(const struct rx *rx)
+{
+	return rx->entry->peer_is_tcroce && !rx->config->no_recovery;
+}
+
 /* Keeps the current packet for later, under @slot and the @span - 1 after it. */
 static inline bool rx_hold(const struct rx *rx, enum tcroce_side side, __u32 slot, __u32 span)
 {

@@ -42,7 +42,7 @@ void tcroce_qp_doorbell(struct tcroce_qp *qp)
 	u8 stream = qp->user ? STREAM : KERNEL_STREAM;
 	u64 start_ns = 0;
 
-	if (!tcroce_qp_lock(qp))
+	if (!tcroce_qp_lock_or_defer(qp))
 		return;
 	qp->wanted = true;
 

@@ -97,14 +97,6 @@ void tcroce_qp_unlock(struct tcroce_qp *qp)
 	local_bh_enable();
 }
 
-static void run_now(struct tcroce_qp *qp)
-{
-	if (!tcroce_qp_lock(qp))
-		return;
-	qp->wanted = true;
-	tcroce_qp_unlock(qp);
-}
-
 /* Sends what was only being held back, before the QP is changed or destroyed. */
 void tcroce_qp_settle(struct tcroce_qp *qp)
 {
@@ -118,13 +110,22 @@ void tcroce_qp_settle(struct tcroce_qp *qp)
 	tcroce_qp_unlock(qp);
 }
 
+/* For callers in any context: where the lock may not be taken, has the QP run soon, and fails. */
+bool tcroce_qp_lock_or_defer(struct tcroce_qp *qp)
+{
+	if (!irqs_disabled() && !in_hardirq())
+		return tcroce_qp_lock(qp);
+	queue_work(system_bh_wq, &qp->work);
+	return false;
+}
+
 /* Runs the QP, from any context. */
 void tcroce_qp_kick(struct tcroce_qp *qp)
 {
-	if (irqs_disabled() || in_hardirq())
-		queue_work(system_bh_wq, &qp->work);
-	else
-		run_now(qp);
+	if (!tcroce_qp_lock_or_defer(qp))
+		return;
+	qp->wanted = true;
+	tcroce_qp_unlock(qp);
 }
 
 /* Has all that was waiting, here or in the programs, try again. */
@@ -153,7 +154,7 @@ static void qp_work(struct work_struct *work)
 	unsigned long events = xchg(&qp->events, 0);
 	int type;
 
-	run_now(qp);
+	tcroce_qp_kick(qp);
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
 		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);

@@ -120,11 +120,7 @@ int tcroce_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	tcroce_ring_produced(ring, producer);
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 
-	if (tcroce_ring_signalled(ring) == TCROCE_SQ_POLLING)
-		return err;
-	if (irqs_disabled() || in_hardirq())
-		tcroce_qp_kick(qp);
-	else
+	if (tcroce_ring_signalled(ring) != TCROCE_SQ_POLLING)
 		tcroce_qp_doorbell(qp);
 	return err;
 }

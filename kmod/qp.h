@@ -250,6 +250,7 @@ static inline bool tcroce_qp_receives(const struct tcroce_qp *qp)
 
 /* lock.c */
 bool tcroce_qp_lock(struct tcroce_qp *qp);
+bool tcroce_qp_lock_or_defer(struct tcroce_qp *qp);
 void tcroce_qp_unlock(struct tcroce_qp *qp);
 void tcroce_qp_kick(struct tcroce_qp *qp);
 void tcroce_qp_settle(struct tcroce_qp *qp);
