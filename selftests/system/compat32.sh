@@ -27,14 +27,6 @@ is_32_bit() {
 	expect_eq "$(od -An -j4 -N1 -tu1 "$1" | tr -d ' ')" 1 "the ELF class of $1"
 }
 
-# mixed SERVER-DIRECTORY CLIENT-DIRECTORY [OPTION...]
-mixed() {
-	local port=$((10000 + RANDOM % 20000))
-
-	client_server "$port" "$1/mix" "${@:3}" --listen "$port" "${ENDS[1]}" -- \
-		"$2/mix" "${@:3}" --connect "${ADDR[b]}" --port "$port" "${ENDS[0]}"
-}
-
 # stock TOOL ARGUMENT...: Debian's 32-bit program on host a, its 64-bit one on host b.
 stock() {
 	mkdir -p "$TMP/bin"
@@ -57,9 +49,9 @@ reserve_huge_pages
 two_hosts
 find_ends
 
-check mix_32_to_64 mixed "$VERBS64" "$VERBS" --rounds 1
-check mix_64_to_32 mixed "$VERBS" "$VERBS64" --rounds 1 --plain
-check mix_on_demand mixed "$VERBS64" "$VERBS" --rounds 1 --odp
+check mix_32_to_64 mix_between_builds "$VERBS" "$VERBS64" --rounds 1
+check mix_64_to_32 mix_between_builds "$VERBS64" "$VERBS" --rounds 1 --plain
+check mix_on_demand mix_between_builds "$VERBS" "$VERBS64" --rounds 1 --odp
 check rc_pingpong stock ibv_rc_pingpong -c -e -n 20
 check ud_pingpong stock ibv_ud_pingpong -c -e -n 20 -s 1024
 check srq_pingpong stock ibv_srq_pingpong -c -e -n 40 -q 4

@@ -32,12 +32,17 @@ mix() {
 	"$VERBS/mix" "$@" "${ENDS[@]}"
 }
 
-# mix_between OPTION...: the same with a process on each host, as two guests need.
-mix_between() {
+# mix_between_builds DIRECTORY DIRECTORY OPTION...: with a process on each host, a's from the first.
+mix_between_builds() {
 	local port=$((10000 + RANDOM % 20000))
 
-	client_server "$port" "$VERBS/mix" "$@" --listen "$port" "${ENDS[1]}" -- \
-		"$VERBS/mix" "$@" --connect "${ADDR[b]}" --port "$port" "${ENDS[0]}"
+	client_server "$port" "$2/mix" "${@:3}" --listen "$port" "${ENDS[1]}" -- \
+		"$1/mix" "${@:3}" --connect "${ADDR[b]}" --port "$port" "${ENDS[0]}"
+}
+
+# mix_between OPTION...: the same from one build, as two guests need.
+mix_between() {
+	mix_between_builds "$VERBS" "$VERBS" "$@"
 }
 
 # counter HOST NAME: print one of the device's hw_counters, which only the first namespace shows.

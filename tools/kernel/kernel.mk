@@ -8,15 +8,21 @@ run-on = kernel=$$(tools/kernel/build $(1)) && \
 debug-tests := allocation-failures verbs kernel-verbs wire-transport wire-recovery fuzz-frames \
 	life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
 
+arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
+armhf-tests := verbs kernel-verbs builtin tools-veth other-architecture
+
 FULL_TARGETS += test-debug
 .PHONY: test-debug test-arch
 
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
 	@$(call run-on,debug) --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
 
-test-arch: deps ## Run tests on MACHINE=compat32 [TESTS]
+test-arch: deps ## Run tests on MACHINE=arm64-64k, armhf or compat32 [TESTS]
 ifeq ($(MACHINE),compat32)
 	@selftests/run $(or $(TESTS),compat32)
+else ifneq ($(filter arm64-64k armhf,$(MACHINE)),)
+	@tools/deps qemu-system-arm
+	@$(call run-on,$(MACHINE)) -j2 --slow 3 $(or $(TESTS),$($(MACHINE)-tests))
 else
-	@echo "Choose MACHINE=compat32." >&2; exit 2
+	@echo "Choose MACHINE=arm64-64k, armhf or compat32." >&2; exit 2
 endif
