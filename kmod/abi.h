@@ -88,9 +88,10 @@ struct tcroce_modify_srq_cmd {
 
 /*
  * Device memory is mapped at the page offset TCROCE_DM_PGOFF + its handle.
- * Mapping more pages than it has fails with EINVAL.
+ * Mapping more pages than it has fails with EINVAL. A 32-bit kernel maps no offset
+ * beyond 4 GiB, so this lies half-way there.
  */
-#define TCROCE_DM_PGOFF		0x40000000u
+#define TCROCE_DM_PGOFF		0x80000u
 
 /* Values of tcroce_ring_header.signal, by kind of ring. */
 enum tcroce_ring_signal {

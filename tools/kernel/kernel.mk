@@ -9,7 +9,8 @@ debug-tests := allocation-failures verbs kernel-verbs wire-transport wire-recove
 	life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
-armhf-tests := verbs kernel-verbs builtin tools-veth other-architecture
+# perftest reads a cycle counter that 32-bit ARM keeps from user space.
+armhf-tests := verbs kernel-verbs builtin 'tools-veth:*ping*' other-architecture
 
 FULL_TARGETS += test-debug
 .PHONY: test-debug test-arch
