@@ -5,8 +5,17 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
 
 all: $(O)/load
 
+# Lint builds it too, so that it cannot rot unseen.
+ifeq ($(WERROR)-$(shell uname -m),1-x86_64)
+all: $(O)/crc
+endif
+
 $(O)/load: $(wildcard load/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -fno-strict-aliasing -o $@ $(filter %.c,$^) $(LDFLAGS) -libverbs
+
+$(O)/crc: crc.c ../../kmod/crc_fold.h
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -o $@ $< $(LDFLAGS) -lisal
 
 .PHONY: all
