@@ -12,7 +12,7 @@ arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages o
 # perftest reads a cycle counter that 32-bit ARM keeps from user space.
 armhf-tests := verbs kernel-verbs builtin 'tools-veth:*ping*' other-architecture
 
-FULL_TARGETS += test-debug
+FULL_TARGETS += test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
 .PHONY: test-debug test-arch
 
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
@@ -27,3 +27,6 @@ else ifneq ($(filter arm64-64k armhf,$(MACHINE)),)
 else
 	@echo "Choose MACHINE=arm64-64k, armhf or compat32." >&2; exit 2
 endif
+
+test-arch-%:
+	@$(MAKE) --no-print-directory test-arch MACHINE=$*
