@@ -20,7 +20,8 @@ mixed_with_loss() {
 
 as_role() {
 	find_ends
-	check "$1_rc_pingpong" between ibv_rc_pingpong -c -e -n 20 -s 9001
+	# -c marks and checks a byte in each page, so it needs a message that fits the smaller one.
+	check "$1_rc_pingpong" between ibv_rc_pingpong -c -e -n 20 -s 4093
 	check "$1_ud_pingpong" between ibv_ud_pingpong -c -e -n 20 -s 1024
 	check "$1_rping" between rping -V -C 20 -S 9001
 	check "$1_mix" mixed --rounds 1
