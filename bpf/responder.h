@@ -250,6 +250,9 @@ static __noinline void responder_finish(struct rx *rx)
 		return;
 	}
 
+	/* A page fault has outlasted the gap behind it. */
+	if (resp->gap.held && !resp->gap.due_ns && !resp->stalled_ns)
+		responder_stir_gap(rx, resp->gap.high_psn);
 	if (resp->gap.due_ns) {
 		if (gap_over(&resp->gap, resp->epsn))
 			responder_close_gap(rx);
