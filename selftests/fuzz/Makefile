@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-O ?= $(CURDIR)/../../build/selftests/fuzz
+O ?= $(abspath ../../build/selftests/fuzz)
 BPF := ../../bpf
 UNIT := ../unit
 CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-O ?= $(CURDIR)/../../build/selftests/unit
+O ?= $(abspath ../../build/selftests/unit)
 BPF := ../../bpf
 CFLAGS ?= -O1 -g
 # Trapping needs no run-time library, so this builds for any machine.
