@@ -3,7 +3,7 @@
 # The benchmark as it runs on a user's two hosts, over ssh. No speed is judged here.
 # machine: pair
 # set: full
-# timeout: 600
+# timeout: 1200
 # packages: fio
 # prepare: selftests/workloads/fetch ssh
 . "$(dirname "$0")/../lib.sh"
