@@ -155,6 +155,19 @@ static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce
 	return held;
 }
 
+static struct tcroce_hold *new_hold(void)
+{
+	struct tcroce_hold *hold = kzalloc(sizeof(*hold), HOLD_GFP);
+	static struct lock_class_key key;
+
+	if (!hold)
+		return NULL;
+	xa_init_flags(&hold->packets, XA_FLAGS_LOCK_BH);
+	/* Or it would share a class with the unit's other arrays, which are for process context. */
+	lockdep_set_class(&hold->packets.xa_lock, &key);
+	return hold;
+}
+
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_packet *packet,
 		u32 slot, u32 span)
 {
@@ -176,11 +189,8 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 	held->slot = slot;
 	held->span = span;
 
-	if (!qp->holds[side]) {
-		qp->holds[side] = kzalloc(sizeof(struct tcroce_hold), HOLD_GFP);
-		if (qp->holds[side])
-			xa_init_flags(&qp->holds[side]->packets, XA_FLAGS_LOCK_BH);
-	}
+	if (!qp->holds[side])
+		qp->holds[side] = new_hold();
 	if (qp->holds[side])
 		err = xa_insert(&qp->holds[side]->packets, slot % SLOTS, held, HOLD_GFP);
 	if (err)

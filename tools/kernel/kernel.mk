@@ -5,8 +5,8 @@ run-on = kernel=$$(tools/kernel/build $(1)) && \
 	selftests/run --kernel "$$kernel" --peer-kernel "$$(tools/vm/kernel)"
 
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
-debug-tests := allocation-failures verbs kernel-verbs wire-transport wire-recovery fuzz-frames \
-	life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
+debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transport wire-recovery \
+	fuzz-frames life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
 # perftest reads a cycle counter that 32-bit ARM keeps from user space.
@@ -16,7 +16,7 @@ FULL_TARGETS += test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
 .PHONY: test-debug test-arch
 
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
-	@$(call run-on,debug) --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
+	@$(call run-on,debug) -j2 --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
 
 test-arch: deps ## Run tests on MACHINE=arm64-64k, armhf or compat32 [TESTS]
 ifeq ($(MACHINE),compat32)
