@@ -37,7 +37,18 @@ has_injected() {
 	(($(<"${ALLOCATORS[0]}/times") + $(<"${ALLOCATORS[1]}/times") <= 2 * PLENTY - $1))
 }
 
+# The RDMA core drops a completion event that it has no memory for, and does not tell the driver.
+spare_completion_events() {
+	local start end
+
+	read -r start end < <(awk '$3 == "ib_uverbs_comp_handler" { start = $1; next }
+				   start { print start, $1; exit }' /proc/kallsyms)
+	knobs "reject-start=0x$start" "reject-end=0x$end"
+	defer knobs reject-start=0 reject-end=0
+}
+
 stream_survives() {
+	spare_completion_events
 	start_stream
 	starve_module 3
 	wait_for has_injected 200

@@ -9,7 +9,7 @@ debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transpor
 	fuzz-frames life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
-# perftest reads a cycle counter that 32-bit ARM keeps from user space.
+# perftest reads a counter that 32-bit ARM keeps from user space.
 armhf-tests := verbs kernel-verbs builtin 'tools-veth:*ping*' other-architecture
 
 FULL_TARGETS += test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
