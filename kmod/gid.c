@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The port's addresses: the RDMA core chooses them, and ingress finds them in tcroce_gids. */
 #include <linux/etherdevice.h>
+#include <net/ipv6.h>
 #include <rdma/ib_cache.h>
 
 #include "binding.h"
@@ -8,7 +9,8 @@
 static bool address_is(const struct tcroce_address *address, const union ib_gid *gid, u16 vlan)
 {
 	return READ_ONCE(address->key.dev) && address->key.vlan == vlan &&
-	       !memcmp(&address->key.gid, gid, sizeof(*gid));
+	       ipv6_addr_equal((const struct in6_addr *)&address->key.gid,
+			       (const struct in6_addr *)gid);
 }
 
 /* Takes no lock: at worst a frame goes out with an address that is just changing. */

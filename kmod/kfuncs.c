@@ -9,7 +9,6 @@
  */
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
-#include <linux/unaligned.h>
 #include <net/sch_generic.h>
 
 #include "bpf/psn.h"
@@ -93,13 +92,16 @@ __bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid
 /* Like bpf_skb_load_bytes(), at a third of its cost for a header in a fragment. */
 __bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, u32 words__sz)
 {
-	const u32 *from = tcroce_skb_direct(skb_of(ctx), offset, words__sz);
+	const void *from = tcroce_skb_direct(skb_of(ctx), offset, words__sz);
+	size_t done;
 
 	if (!from || words__sz % 4)
 		return offset <= INT_MAX ? skb_copy_bits(skb_of(ctx), offset, words, words__sz) :
 					   -EFAULT;
-	for (u32 i = 0; i < words__sz / 4; i++)
-		put_unaligned(get_unaligned(from + i), (u32 *)words + i);
+	for (done = 0; done + 8 <= words__sz; done += 8)
+		memcpy(words + done, from + done, 8);
+	if (done < words__sz)
+		memcpy(words + done, from + done, 4);
 	return 0;
 }
 
