@@ -11,7 +11,8 @@
  * A kernel consumer posts a chain for each I/O, and is taken for a stream once it
  * has posted several without hearing from its peer.
  */
-#include "qp.h"
+#include "bpf/psn.h"
+#include "frame.h"
 
 #define STREAM		16	/* doorbells in a row */
 #define KERNEL_STREAM	2
@@ -36,6 +37,19 @@ static bool looks_like_stream(const struct tcroce_qp *qp)
 	       tcroce_cq_has_entries(qp->send_cq);
 }
 
+/* The softirq that delivers the frames runs as BH is enabled, by when their number is known. */
+static void unlock_and_deliver(struct tcroce_qp *qp)
+{
+	u32 packets;
+
+	tcroce_qp_unlock_keep_bh(qp);
+	/* Only a hint, so it may be stale. */
+	packets = data_race(psn_distance(qp->sq.unacked_psn, qp->sq.end_psn));
+	tcroce_tx_spare_caller(qp->user && packets <= 1);
+	local_bh_enable();
+	tcroce_tx_spare_caller(false);
+}
+
 void tcroce_qp_doorbell(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
@@ -55,7 +69,7 @@ void tcroce_qp_doorbell(struct tcroce_qp *qp)
 		start_ns = ktime_get_ns();
 	else if (sq->streak > stream && !sq->pause_ns && tcroce_qp_sends(qp))
 		sq->pause_ns = ktime_get_ns() + 2 * READ_ONCE(sq->doorbell_ns);
-	tcroce_qp_unlock(qp);
+	unlock_and_deliver(qp);
 
 	if (start_ns)
 		WRITE_ONCE(sq->doorbell_ns, min_t(u64, ktime_get_ns() - start_ns, MAX_PAUSE_NS / 2));

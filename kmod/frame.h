@@ -36,6 +36,7 @@ struct sk_buff *tcroce_frame_single(struct tcroce_qp *qp, const void *packet, u3
 void tcroce_frames_exit(void);
 
 void tcroce_tx_init(struct tcroce_qp *qp);
+void tcroce_tx_spare_caller(bool spare);
 bool tcroce_tx_has_room(struct tcroce_qp *qp);
 bool tcroce_tx_in_flight(const struct tcroce_qp *qp);
 void tcroce_tx_enqueue(struct tcroce_qp *qp, struct sk_buff *skb);

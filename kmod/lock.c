@@ -68,7 +68,7 @@ static void arm_timer(struct tcroce_qp *qp)
 	hrtimer_start(&qp->timer, deadline, HRTIMER_MODE_ABS_SOFT);
 }
 
-void tcroce_qp_unlock(struct tcroce_qp *qp)
+void tcroce_qp_unlock_keep_bh(struct tcroce_qp *qp)
 {
 	bool wake;
 
@@ -90,10 +90,16 @@ void tcroce_qp_unlock(struct tcroce_qp *qp)
 	wake = qp->wake_programs;
 	qp->wake_programs = false;
 	qp->entry = NULL;
+	qp->now_ns = 0;
 	tcroce_tx_drain_and_unlock(qp);
 	if (unlikely(wake))
 		tcroce_signal_wake(qp->dev, qp->slot.id);
 	rcu_read_unlock();
+}
+
+void tcroce_qp_unlock(struct tcroce_qp *qp)
+{
+	tcroce_qp_unlock_keep_bh(qp);
 	local_bh_enable();
 }
 
@@ -176,7 +182,7 @@ static enum hrtimer_restart qp_timer(struct hrtimer *timer)
 
 	if (!tcroce_qp_lock(qp))
 		return HRTIMER_NORESTART;
-	now_ns = ktime_get_ns();
+	now_ns = tcroce_now(qp);
 	qp->armed_ns = 0;
 	if (take_deadline(&qp->wake_ns, now_ns))
 		qp->wake_programs = true;

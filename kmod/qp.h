@@ -187,6 +187,7 @@ struct tcroce_qp {
 	bool cq_overflowed;
 	unsigned long events;	/* a bit per enum ib_event_type, for the work to deliver */
 	struct tcroce_qp_entry *entry;	/* see tcroce_entry() */
+	u64 now_ns;			/* see tcroce_now() */
 
 	/* What the ingress program that has the lock is working on. */
 	struct sk_buff *rx_skb;
@@ -252,6 +253,7 @@ static inline bool tcroce_qp_receives(const struct tcroce_qp *qp)
 bool tcroce_qp_lock(struct tcroce_qp *qp);
 bool tcroce_qp_lock_or_defer(struct tcroce_qp *qp);
 void tcroce_qp_unlock(struct tcroce_qp *qp);
+void tcroce_qp_unlock_keep_bh(struct tcroce_qp *qp);
 void tcroce_qp_kick(struct tcroce_qp *qp);
 void tcroce_qp_settle(struct tcroce_qp *qp);
 void tcroce_qp_resume(struct tcroce_qp *qp);
@@ -265,6 +267,14 @@ struct tcroce_qp_entry *tcroce_entry_lookup(struct tcroce_qp *qp);
 static inline struct tcroce_qp_entry *tcroce_entry(struct tcroce_qp *qp)
 {
 	return qp->entry ?: tcroce_entry_lookup(qp);
+}
+
+/* The clock is read once until the lock is dropped. */
+static inline u64 tcroce_now(struct tcroce_qp *qp)
+{
+	if (!qp->now_ns)
+		qp->now_ns = ktime_get_ns();
+	return qp->now_ns;
 }
 
 #define tcroce_qp_count(qp, name, n)					\

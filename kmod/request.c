@@ -19,7 +19,7 @@ static void start_timing(struct tcroce_qp *qp, u32 psn, u32 flags)
 	if (req->timed_ns || flags & NOTE_RESENT)
 		return;
 	req->timed_psn = psn;
-	req->timed_ns = ktime_get_ns();
+	req->timed_ns = tcroce_now(qp);
 }
 
 static const struct tcroce_av *address_datagram(struct tcroce_qp *qp, struct roce_packet *pkt,

@@ -63,7 +63,7 @@ void tcroce_retry_set_clocks(struct tcroce_qp *qp)
 		sq->probe_ns = 0;
 		sq->clock_running = false;
 	} else if (sq->progressed || sq->sent || !sq->clock_running) {
-		u64 now_ns = ktime_get_ns();
+		u64 now_ns = tcroce_now(qp);
 
 		if (sq->progressed || !sq->clock_running)
 			set_timeout(qp, now_ns);

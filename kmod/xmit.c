@@ -30,6 +30,9 @@ struct departure {
 
 static DEFINE_PER_CPU(struct departure *, departing);
 
+/* Only ever compared, so one that is left behind by a task that has moved does no harm. */
+static DEFINE_PER_CPU(const struct task_struct *, spared);
+
 int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, bool *claimed)
 {
 	struct departure departure = { skb, skb->dev, note }, *outer = __this_cpu_read(departing);
@@ -97,12 +100,29 @@ void tcroce_tx_init(struct tcroce_qp *qp)
 	qp->sk.sk_write_space = write_space;
 }
 
+/* While set, bulk QPs do not go on in a softirq that the current task has started. */
+void tcroce_tx_spare_caller(bool spare)
+{
+	this_cpu_write(spared, spare ? current : NULL);
+}
+
+/* Is this softirq keeping a task waiting? Asking to reschedule hands the rest to ksoftirqd. */
+static bool task_waits(void)
+{
+	if (!in_serving_softirq())
+		return false;
+	if (__this_cpu_read(spared) == current) {
+		set_tsk_need_resched(current);
+		set_preempt_need_resched();
+	}
+	return need_resched();
+}
+
 /* If it has not, the QP is run again when it has. */
 bool tcroce_tx_has_room(struct tcroce_qp *qp)
 {
 	/* On veth each ACK sends the next train, so a long message would keep the softirq going. */
-	qp->tx.yielding = (qp->tx.yielding || charged(qp) > BULK_BYTES) && in_serving_softirq() &&
-			  need_resched();
+	qp->tx.yielding = (qp->tx.yielding || charged(qp) > BULK_BYTES) && task_waits();
 	if (qp->tx.yielding) {
 		queue_work(system_bh_wq, &qp->work);
 		return false;

@@ -42,8 +42,9 @@ def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[li
         pairs = []
         for flow in flows:
             port = fresh_port()
-            server = running.enter_context(
-                b.host.start(b.host.load, "serve", b.address, port, *_device(b), cpu=flow.cpu))
+            server = running.enter_context(b.host.start(
+                b.host.load, "serve", b.address, port, *_device(b),
+                cpu=flow.cpu, realtime=flow.realtime))
             b.host.await_listener(server, port)
             client = running.enter_context(a.host.start(
                 a.host.load, "tcp" if link.transport == TCP else flow.op, b.address, port,
