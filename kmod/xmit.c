@@ -31,7 +31,7 @@ struct departure {
 static DEFINE_PER_CPU(struct departure *, departing);
 
 /* Only ever compared, so one that is left behind by a task that has moved does no harm. */
-static DEFINE_PER_CPU(const struct task_struct *, spared);
+static DEFINE_PER_CPU(struct task_struct *, spared);
 
 int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, bool *claimed)
 {
@@ -103,7 +103,9 @@ void tcroce_tx_init(struct tcroce_qp *qp)
 /* While set, bulk QPs do not go on in a softirq that the current task has started. */
 void tcroce_tx_spare_caller(bool spare)
 {
-	this_cpu_write(spared, spare ? current : NULL);
+	struct task_struct *task = spare ? current : NULL;
+
+	this_cpu_write(spared, task);
 }
 
 /* Is this softirq keeping a task waiting? Asking to reschedule hands the rest to ksoftirqd. */
