@@ -48,6 +48,7 @@ enum tcroce_reply_mode {
 	REPLY_AT_ONCE,
 	REPLY_IN_ORDER,		/* behind the responses that are pending */
 	REPLY_DELAYED,		/* an ACK, in order, that may wait briefly for a train to join */
+	REPLY_AFTER_BURST,	/* an ACK that the frames already received may replace */
 };
 
 enum tcroce_resend_mode {

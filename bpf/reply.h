@@ -11,15 +11,15 @@
 #define MAX_WARINESS		5
 
 /* ACKs, NAKs and reports speak for all earlier PSNs, so they follow pending responses. */
-static __noinline void reply_aeth(const struct rx *rx, __u8 syndrome, __u32 psn,
-				  enum tcroce_reply_mode mode)
+static __noinline int reply_aeth(const struct rx *rx, __u8 syndrome, __u32 psn,
+				 enum tcroce_reply_mode mode)
 {
 	struct rx_reply *reply = &rx->state->reply;
 
 	roce_put_bth(reply->bth, rx->state->run.transport | ROCE_ACK, rx->entry->peer_qpn, psn);
 	reply->aeth = roce_aeth(syndrome, rx->entry->responder.msn);
 	rx->state->run.ack_due = false;
-	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), mode);
+	return bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), mode);
 }
 
 /*
@@ -42,12 +42,15 @@ static inline bool reply_expected(struct tcroce_responder *resp, __u32 next_psn)
 static inline void reply_ack(const struct rx *rx)
 {
 	struct tcroce_qp_entry *entry = rx->entry;
-	bool delay = reply_expected(&entry->responder, entry->requester.next_psn) &&
-		     rx_selective(rx) && !entry->responder.open_op && !rx->state->run.out_of_order;
+	bool expected = reply_expected(&entry->responder, entry->requester.next_psn);
+	enum tcroce_reply_mode mode = REPLY_IN_ORDER;
 
-	rx_count(rx, acks_sent);
-	reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(entry->responder.epsn),
-		   delay ? REPLY_DELAYED : REPLY_IN_ORDER);
+	/* A kernel consumer has many I/Os in flight, whose frames come in bursts. */
+	if (rx_selective(rx) && !entry->responder.open_op && !rx->state->run.out_of_order)
+		mode = expected ? REPLY_DELAYED : entry->pid ? REPLY_IN_ORDER : REPLY_AFTER_BURST;
+
+	if (!reply_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(entry->responder.epsn), mode))
+		rx_count(rx, acks_sent);
 }
 
 static inline void reply_nak(const struct rx *rx, __u8 syndrome, __u32 psn)

@@ -221,7 +221,10 @@ __bpf_kfunc int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce
 	return payload ? tcroce_respond(qp, &copy.roce, payload, msn, mode) : VERDICT_INVALID;
 }
 
-/* Sends the peer a packet, from its BTH on. @mode is an enum tcroce_reply_mode. */
+/*
+ * Sends the peer a packet, from its BTH on. @mode is an enum tcroce_reply_mode.
+ * Returns 1 if it takes the place of an ACK that was still waiting.
+ */
 __bpf_kfunc int bpf_tcroce_reply(struct tcroce_lock *lock, const void *packet, u32 packet__sz,
 				 u32 mode)
 {

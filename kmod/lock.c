@@ -160,7 +160,12 @@ static void qp_work(struct work_struct *work)
 	unsigned long events = xchg(&qp->events, 0);
 	int type;
 
-	tcroce_qp_kick(qp);
+	if (tcroce_qp_lock(qp)) {
+		qp->wanted = true;
+		if (qp->resp.ack_in_work)
+			tcroce_reply_send_delayed(qp);
+		tcroce_qp_unlock(qp);
+	}
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
 		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);

@@ -127,7 +127,8 @@ struct tcroce_responder_state {
 	struct list_head jobs;		/* responses that wait for room to be sent */
 	struct sk_buff_head replies;	/* and the ACKs that must not overtake them */
 	u8 delayed_ack[TCROCE_ACK_LEN];
-	u64 ack_ns;			/* when that has to go; 0 if there is none */
+	u64 ack_ns;			/* when that has to go, or 0 */
+	bool ack_in_work;		/* or it goes when the QP's work runs */
 	u8 fresh_jobs;
 	u8 duplicate_jobs;
 	u8 next_replay;
@@ -371,6 +372,7 @@ void tcroce_responses_drop(struct tcroce_qp *qp);
 /* reply.c */
 int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_reply_mode mode);
 void tcroce_reply_send_delayed(struct tcroce_qp *qp);
+void tcroce_reply_drop_delayed(struct tcroce_qp *qp);
 
 /* hold.c */
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_packet *packet,

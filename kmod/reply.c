@@ -45,19 +45,31 @@ static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, bool in
 	return 0;
 }
 
+void tcroce_reply_drop_delayed(struct tcroce_qp *qp)
+{
+	qp->resp.ack_ns = 0;
+	qp->resp.ack_in_work = false;
+}
+
 int tcroce_reply(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_reply_mode mode)
 {
 	struct tcroce_responder_state *resp = &qp->resp;
+	bool replaces = mode != REPLY_AT_ONCE && (resp->ack_ns || resp->ack_in_work);
 
-	if (mode == REPLY_DELAYED && len == TCROCE_ACK_LEN && tcroce_frame_joining_pays(qp)) {
+	if (len == TCROCE_ACK_LEN &&
+	    (mode == REPLY_AFTER_BURST || (mode == REPLY_DELAYED && tcroce_frame_joining_pays(qp)))) {
 		memcpy(resp->delayed_ack, packet, TCROCE_ACK_LEN);
-		if (!resp->ack_ns)
+		if (mode == REPLY_AFTER_BURST && !resp->ack_in_work) {
+			resp->ack_in_work = true;
+			queue_work(system_bh_wq, &qp->work);
+		} else if (mode == REPLY_DELAYED && !resp->ack_ns) {
 			resp->ack_ns = ktime_get_ns() + ACK_DELAY_NS;
-		return 0;
+		}
+		return replaces;
 	}
 	if (mode != REPLY_AT_ONCE)
-		resp->ack_ns = 0;
-	return send_alone(qp, packet, len, mode != REPLY_AT_ONCE);
+		tcroce_reply_drop_delayed(qp);
+	return send_alone(qp, packet, len, mode != REPLY_AT_ONCE) ?: replaces;
 }
 
 /* At the end of the open train if that has room, and else alone. */
@@ -65,9 +77,9 @@ void tcroce_reply_send_delayed(struct tcroce_qp *qp)
 {
 	struct tcroce_responder_state *resp = &qp->resp;
 
-	if (!resp->ack_ns)
+	if (!resp->ack_ns && !resp->ack_in_work)
 		return;
-	resp->ack_ns = 0;
+	tcroce_reply_drop_delayed(qp);
 	if (!list_empty(&resp->jobs) || !tcroce_frame_join(qp, resp->delayed_ack, TCROCE_ACK_LEN))
 		send_alone(qp, resp->delayed_ack, TCROCE_ACK_LEN, true);
 }

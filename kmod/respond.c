@@ -102,7 +102,7 @@ void tcroce_responses_drop(struct tcroce_qp *qp)
 	list_for_each_entry_safe(job, next, &qp->resp.jobs, list)
 		free_job(qp, job);
 	__skb_queue_purge(&qp->resp.replies);
-	qp->resp.ack_ns = 0;
+	tcroce_reply_drop_delayed(qp);
 }
 
 /*
@@ -284,5 +284,7 @@ enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packe
 	/* The response has said all that these were waiting to say. */
 	if (list_empty(&qp->resp.jobs))
 		__skb_queue_purge(&qp->resp.replies);
+	if (!job.duplicate && verdict == VERDICT_DONE)
+		tcroce_reply_drop_delayed(qp);
 	return verdict;
 }
