@@ -42,15 +42,22 @@ static inline void cc_start(struct tcroce_congestion *cc)
 	cc->threshold = TCROCE_MAX_WINDOW;
 }
 
+/* Has more than one packet in @share been lost of late? */
+static inline bool cc_loses(const struct tcroce_congestion *cc, __u32 share)
+{
+	return cc->round_lost > CC_FEW_LOSSES && share * cc->round_lost > cc->round_acked;
+}
+
 /*
  * A slow round trip may be a burst of our own, a lost ACK or a busy peer; a queue
- * slows several. A large window takes many rounds to build one, so it can wait for more.
+ * slows several. A large window takes many rounds to build one, so it waits for more
+ * unless it is new or is losing many packets.
  */
 static inline __u32 cc_standing_us(const struct tcroce_congestion *cc)
 {
 	__u32 rtt_us = min32(cc->last_rtt_us, cc->earlier_rtt_us[0]);
 
-	if (cc->window < CC_LARGE_WINDOW)
+	if (cc->window < CC_LARGE_WINDOW || !cc->earlier_rtt_us[2] || cc_loses(cc, CC_CAUTION))
 		return rtt_us;
 	return min32(rtt_us, min32(cc->earlier_rtt_us[1], cc->earlier_rtt_us[2]));
 }
@@ -76,12 +83,6 @@ static inline void cc_reordered(struct tcroce_congestion *cc)
 static inline bool cc_queued(const struct tcroce_congestion *cc, __u32 rtt_us, __u32 share)
 {
 	return rtt_us > cc->min_rtt_us + cc->min_rtt_us / share;
-}
-
-/* Has more than one packet in @share been lost of late? */
-static inline bool cc_loses(const struct tcroce_congestion *cc, __u32 share)
-{
-	return cc->round_lost > CC_FEW_LOSSES && share * cc->round_lost > cc->round_acked;
 }
 
 /* A window that is not being used has not been tested, and does not grow. */

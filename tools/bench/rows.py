@@ -149,7 +149,7 @@ def _networks() -> list[Row]:
     def narrow(flows: tuple[Flow, ...], queue: str, delay_ms: int = 1) -> Streams:
         shaper = "tbf rate 100mbit burst 4k limit 1m"
         path = Path(1500, f"delay {delay_ms}ms", (shaper, queue), ecn="ecn" in queue)
-        return Streams(flows, path=path, seconds=1, warmup=0.5)
+        return Streams(flows, path=path, seconds=2, warmup=0.5)
 
     def reads(size: int) -> Streams:
         path = Path(1500, server_qdisc="tbf rate 400mbit burst 16k limit 32k")
