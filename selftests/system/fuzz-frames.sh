@@ -16,6 +16,8 @@ fuzz() {
 		"${DEV[a]}" "$(gid_index a 192.0.2.1)" "$(gid_index a 2001:db8::1)" wire1 "${@:2}"
 }
 
+# The long run is booted without kmemleak, for speed.
+[[ $(</proc/cmdline) != *kmemleak=off* ]] || allow_dmesg 'leak detector disabled'
 check mutated_frames fuzz on
 check mutated_frames_without_recovery fuzz off
 check bad_kfunc_calls fuzz on "$BUILD/selftests/fuzz/rogue.bpf.o" wire0
