@@ -5,12 +5,13 @@ BUILD := $(CURDIR)/build
 # Keeps apart the modules that are built for different kernels.
 KSUFFIX ?=
 
-# The running kernel if it is new enough and has its headers; else Debian's, from the cache.
+# To build for: the kernel that KERNEL names; else the running one, if it is new enough and has
+# its headers; else the guests' default.
 RUNNING := $(shell uname -r)
 NEW_ENOUGH := $(filter 6.12,$(firstword $(shell printf '6.12\n$(RUNNING)\n' | sort -V)))
-KDIR ?= $(or $(if $(NEW_ENOUGH),$(wildcard /lib/modules/$(RUNNING)/build)), \
-	     $(shell tools/vm/kernel --kdir), \
-	     $(error no kernel to build for: set KDIR to the build directory of Linux 6.12 or newer))
+KDIR ?= $(or $(if $(KERNEL),,$(if $(NEW_ENOUGH),$(wildcard /lib/modules/$(RUNNING)/build))), \
+	     $(shell tools/deps --check fetch && tools/vm/kernel --kdir), \
+	     $(error no kernel to build for: install the headers of Linux 6.12 or later, or set KDIR))
 
 parts-in = $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile,$(1))))
 PRODUCT := $(call parts-in,kmod bpf provider tools/tcroce)
@@ -19,22 +20,23 @@ MODULES := $(patsubst %/Kbuild,%,$(wildcard $(addsuffix /Kbuild,$(PRODUCT) $(TES
 
 output = $(BUILD)/$(patsubst tools/%,%,$(1))$(if $(filter $(1),$(MODULES)),$(KSUFFIX))
 descend = mkdir -p $(call output,$(1)) && $(MAKE) --no-print-directory -C $(1) \
-	O=$(call output,$(1)) KDIR=$(KDIR) PREFIX=$(PREFIX) $(if $(DESTDIR),DESTDIR=$(abspath $(DESTDIR)))
+	O=$(call output,$(1)) PREFIX=$(PREFIX) $(if $(filter $(1),$(MODULES)),KDIR=$(KDIR)) \
+	$(if $(DESTDIR),DESTDIR=$(abspath $(DESTDIR)))
 
 .DEFAULT_GOAL := all
-.PHONY: all install uninstall selftests stage deps demo shell test test-full lint clean help
+.PHONY: have-tools all install uninstall selftests stage deps demo shell test test-full lint clean help
 .PHONY: $(PRODUCT) $(TESTING) $(PRODUCT:%=install-%) $(PRODUCT:%=uninstall-%)
 
 FULL_TARGETS :=
 include $(wildcard tools/*/*.mk)
 
-all: $(PRODUCT) ## Build the module, the programs, the provider and the command [KDIR]
+all: $(PRODUCT) ## Build the module, the programs, the provider and the command [KDIR or KERNEL]
 install: $(PRODUCT:%=install-%) ## Install them [KDIR, DESTDIR, PREFIX]
 uninstall: $(PRODUCT:%=uninstall-%) ## Remove what install put in place
 selftests: $(TESTING) ## Build the test programs
 stage: install selftests
 
-$(PRODUCT) $(TESTING):
+$(PRODUCT) $(TESTING): | have-tools
 	+@$(call descend,$@) all
 
 $(PRODUCT:%=install-%): install-%: %
@@ -43,27 +45,30 @@ $(PRODUCT:%=install-%): install-%: %
 $(PRODUCT:%=uninstall-%): uninstall-%:
 	+@$(call descend,$*) uninstall
 
-deps: ## Install the Debian packages that building and the VM need
-	@tools/deps build vm
+have-tools:
+	@tools/deps --check build
 
-demo: deps ## Show two devices talking, in a throwaway VM
+deps: ## Install the Debian packages that building and the VM need
+	@tools/deps build fetch vm
+
+demo: deps ## Show two devices talking, in a throwaway VM [KERNEL]
 	@tools/vm/run --timeout 600 -- tools/demo
 
-shell: deps ## Get a prompt in a VM that has two devices ready
+shell: deps ## Get a prompt in a VM that has two devices ready [KERNEL]
 	@tools/vm/run --shell -- tools/demo --shell
 
-test: deps ## Run the quick tests in VMs [TESTS="file file:case"]
+test: deps ## Run the quick tests in VMs [KERNEL, TESTS="file file:case"]
 	@selftests/run $(TESTS)
 
 test-full: deps ## Run every test, on every kernel
 	@selftests/run --full $(if $(FULL_TARGETS),&& $(MAKE) -j1 $(FULL_TARGETS))
 
 lint: ## Run the linters, and build with every warning as an error
-	@tools/deps build lint
+	@tools/deps build fetch lint
 	@tools/lint
 
 clean: ## Remove build/; the cache in ~/.cache/tcroce stays
 	rm -rf $(BUILD)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(sort $(MAKEFILE_LIST)) | expand -t 12
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(sort $(MAKEFILE_LIST)) | expand -t 14

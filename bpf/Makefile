@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 O ?= $(abspath ../build/bpf)
 PREFIX ?= /usr
-CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+CLANG ?= clang
 
 # The object is the same for every little-endian machine; it needs only <asm/types.h>.
 BPF_CFLAGS = --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror \

@@ -104,8 +104,9 @@ static inline int egress(struct __sk_buff *skb)
 	state->packets = 0;
 	state->dropped = false;
 
-	if (!train_is_roce(&state->train, skb, from_be16(skb->protocol)) ||
-	    train_open(&state->train, skb))
+	state->train.ipv6 = from_be16(skb->protocol) == TRAIN_ETH_P_IPV6;
+	state->train.start = train_find(state->train.ip, skb, from_be16(skb->protocol));
+	if (!state->train.start || train_open(&state->train, skb))
 		return TC_ACT_SHOT;
 	bpf_loop(TRAIN_MAX_PACKETS, tx_stamp_packet, &tx, 0);
 	if (state->train.len)

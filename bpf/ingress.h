@@ -196,29 +196,13 @@ static long rx_run(__u64 index, void *context)
 	return !state->multicast && !state->train.len;
 }
 
-static inline int ingress(struct __sk_buff *skb)
+/* A RoCE frame whose headers are in @state, or a wake-up. */
+static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 {
-	__u16 ethertype = from_be16(skb->protocol);
+	__u32 device = bpf_tcroce_device(skb);
 	struct rx rx = { .skb = skb };
-	struct rx_state *state;
-	__u32 zero = 0, device;
-	int signal = 0;
 
-	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
-	if (!state)
-		return TC_ACT_UNSPEC;
-
-	if (ethertype == TCROCE_ETH_P_SIGNAL) {
-		signal = bpf_tcroce_signal(skb);
-		if (signal <= 0)
-			return signal ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
-	} else if (!train_is_roce(&state->train, skb, ethertype)) {
-		return TC_ACT_UNSPEC;
-	}
-
-	device = bpf_tcroce_device(skb);
 	state->note.dev = device & TCROCE_DEVICE_ID;
-	state->wake_key = signal;
 	rx.state = state;
 	rx.config = bpf_map_lookup_elem(&tcroce_config, &state->note.dev);
 	rx.stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
@@ -246,6 +230,41 @@ static inline int ingress(struct __sk_buff *skb)
 out:
 	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
 	return state->multicast ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
+}
+
+/* Other traffic is told from the stack alone, and so never waits for the CPU lock. */
+static inline int ingress(struct __sk_buff *skb)
+{
+	__be32 ip[TRAIN_IP_WORDS] __attribute__((aligned(8))) = {};
+	__u16 ethertype = from_be16(skb->protocol);
+	int signal = 0, verdict = TC_ACT_UNSPEC;
+	struct tcroce_cpu_lock *lock;
+	__u32 zero = 0, start = 0;
+	struct rx_state *state;
+
+	if (ethertype == TCROCE_ETH_P_SIGNAL) {
+		signal = bpf_tcroce_signal(skb);
+		if (signal <= 0)
+			return signal ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
+	} else {
+		start = train_find(ip, skb, ethertype);
+		if (!start)
+			return TC_ACT_UNSPEC;
+	}
+
+	lock = bpf_tcroce_cpu_lock(skb);
+	if (!lock)
+		return TC_ACT_UNSPEC;
+	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
+	if (state) {
+		__builtin_memcpy(state->train.ip, ip, sizeof(ip));
+		state->train.ipv6 = ethertype == TRAIN_ETH_P_IPV6;
+		state->train.start = start;
+		state->wake_key = signal;
+		verdict = rx_frame(skb, state);
+	}
+	bpf_tcroce_cpu_unlock(lock);
+	return verdict;
 }
 
 #endif /* TCROCE_INGRESS_H */

@@ -96,17 +96,25 @@ TCROCE_MAP_SIZE(tcroce_note, 12);
 
 #ifdef __bpf__
 #define TCROCE_KFUNC __attribute__((section(".ksyms")))
-/* The programs see nothing of a QP but its lock, which libbpf only needs to be a struct. */
+/* The programs see nothing of a QP or a CPU but its lock, which libbpf needs to be a struct. */
 struct tcroce_lock {
+};
+
+struct tcroce_cpu_lock {
 };
 #else
 #define TCROCE_KFUNC
 struct tcroce_lock;
+struct tcroce_cpu_lock;
 #endif
 
 struct __sk_buff;
 
 int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout) TCROCE_KFUNC;
+
+/* What guards the per-CPU maps. A frame that egress has claimed comes with it held. */
+struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx) TCROCE_KFUNC;
+void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock) TCROCE_KFUNC;
 
 /* Frames. */
 __u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;

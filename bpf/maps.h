@@ -8,8 +8,8 @@
 
 #include "counters.h"
 
-/* Raise with any change to this file, counters.h or kfuncs.h that moves a field. */
-#define TCROCE_LAYOUT		1
+/* Raise with any change to this file, counters.h or kfuncs.h that moves a field or adds a duty. */
+#define TCROCE_LAYOUT		2
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */

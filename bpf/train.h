@@ -16,6 +16,7 @@
 #define TRAIN_PROTO_UDP		17
 #define TRAIN_MIN_PACKET	(ROCE_BTH_LEN + ROCE_ICRC_LEN)
 #define TRAIN_MAX_PACKETS	(0x10000 / TRAIN_MIN_PACKET)
+#define TRAIN_IP_WORDS		(IPV6_WORDS + UDP_WORDS)
 #define TRAIN_AHEAD		32
 #define IPV4_MORE_FRAGMENTS	0x2000
 #define IPV4_FRAGMENT_OFFSET	0x1fff
@@ -23,7 +24,7 @@
 #define VLAN_ID_MASK		0x0fff
 
 struct train {
-	__be32 ip[IPV6_WORDS + UDP_WORDS];
+	__be32 ip[TRAIN_IP_WORDS] __attribute__((aligned(8)));
 	struct icrc_prefix prefix;
 	__be32 header[ROCE_MAX_HEADER_WORDS];	/* of the current packet */
 	__u32 start;		/* skb offsets: the first packet, */
@@ -59,33 +60,37 @@ static inline bool train_congested(const struct train *train)
 	return (from_be32(train->ip[0]) >> (train->ipv6 ? 20 : 16) & 3) == IP_ECN_CE;
 }
 
-/* Reads the IP and UDP headers. Is this UDP for RoCE's port? */
-static inline bool train_is_roce(struct train *train, struct __sk_buff *skb, __u16 ethertype)
+/*
+ * Reads the IP and UDP headers into @ip. If this is UDP for RoCE's port, returns
+ * the offset of the first packet; and else 0.
+ */
+static inline __u32 train_find(__be32 *ip, struct __sk_buff *skb, __u16 ethertype)
 {
-	__be32 *ip = train->ip;
 	__u32 ip_len;
+	__be32 ports;
 
-	train->ipv6 = ethertype == TRAIN_ETH_P_IPV6;
 	if (ethertype == TRAIN_ETH_P_IPV6) {
 		ip_len = IPV6_WORDS * 4;
 		if (bpf_tcroce_read(skb, TRAIN_ETH_LEN, ip, (IPV6_WORDS + UDP_WORDS) * 4) ||
 		    (from_be32(ip[1]) >> 8 & 0xff) != TRAIN_PROTO_UDP)
-			return false;
+			return 0;
+		ports = ip[IPV6_WORDS];
 	} else if (ethertype == TRAIN_ETH_P_IPV4) {
 		if (bpf_tcroce_read(skb, TRAIN_ETH_LEN, ip, (IPV4_WORDS + UDP_WORDS) * 4) ||
 		    (from_be32(ip[2]) >> 16 & 0xff) != TRAIN_PROTO_UDP ||
 		    from_be32(ip[1]) & IPV4_FRAGMENT_OFFSET)
-			return false;
+			return 0;
 		ip_len = (from_be32(ip[0]) >> 24 & 0xf) * 4;
 		if (ip_len != IPV4_WORDS * 4 &&
 		    bpf_tcroce_read(skb, TRAIN_ETH_LEN + ip_len, ip + IPV4_WORDS, UDP_WORDS * 4))
-			return false;
+			return 0;
+		ports = ip[IPV4_WORDS];
 	} else {
-		return false;
+		return 0;
 	}
-
-	train->start = TRAIN_ETH_LEN + ip_len + UDP_WORDS * 4;
-	return (train_udp(train, 0) & 0xffff) == ROCE_UDP_PORT;
+	if ((from_be32(ports) & 0xffff) != ROCE_UDP_PORT)
+		return 0;
+	return TRAIN_ETH_LEN + ip_len + UDP_WORDS * 4;
 }
 
 /* The one's-complement sum of an IPv4 header: 0xffff if its checksum is right. */

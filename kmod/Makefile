@@ -7,22 +7,25 @@ CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) $(if $(SPARSE),C=2 CF="-Wsparse-err
 SOURCES = Kbuild $(wildcard *.c *.h)
 SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN)
 
+# To Kbuild, O is the kernel's own build directory.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
+unexport O
+
 all: $(O)/tcroce.ko
 
 $(O)/settings: FORCE
 	@mkdir -p $(O) && echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
 
-# Kbuild writes beside the sources, so it gets links to them. Without pahole or a vmlinux it
-# leaves out the BTF silently, and the programs would not find the kfuncs, unless built in.
-$(O)/tcroce.ko: $(SOURCES) $(wildcard ../bpf/*.[ch] $(KDIR)/Module.symvers) $(O)/settings
-	@ln -sf $(abspath $(SOURCES)) $(O)/
-	+@$(MAKE) --no-print-directory -C $(KDIR) M=$(abspath $(O)) O= TCROCE_TOP=$(abspath ..) \
-		$(CHECKS) modules
-	@readelf -WSs $(O)/tcroce.ko | grep -qE '\.BTF | tcroce_ingress$$' || { rm $(O)/tcroce.ko; \
-		echo "tcroce.ko got no BTF. Install pahole, and build for a kernel that has"; \
-		echo "CONFIG_DEBUG_INFO_BTF_MODULES=y. If $(KDIR)"; \
-		echo "has no vmlinux, copy /sys/kernel/btf/vmlinux there from that kernel."; \
-		exit 1; } >&2
+# Kbuild writes beside the sources, so it gets links to them. Without BTF the programs would not
+# find the kfuncs, unless they are built in; and Kbuild leaves it out silently.
+$(O)/tcroce.ko: $(SOURCES) $(wildcard compat/* ../bpf/*.[ch] $(KDIR)/Module.symvers) $(O)/settings
+	@ln -sfn $(abspath $(SOURCES) compat) $(O)/
+	+@output=$$(sh compat/with-btf $(KDIR) $(RELEASE) $(abspath $(O))/kernel) && \
+	$(MAKE) --no-print-directory -C $(KDIR) $${output:+KBUILD_OUTPUT=$$output} \
+		M=$(abspath $(O)) TCROCE_TOP=$(abspath ..) $(CHECKS) modules
+	@readelf -WSs $@ | grep -qE '\.BTF | tcroce_ingress$$' || { rm $@; \
+		echo "error: tcroce.ko got no BTF. Install pahole, and build for a kernel that has" \
+		     "CONFIG_DEBUG_INFO_BTF_MODULES=y."; exit 1; } >&2
 	@touch $@
 
 install: all

@@ -4,7 +4,7 @@
 
 #include "binding.h"
 
-#define STORE_TRIES	50
+#define CHANGE_TRIES	50
 
 struct map_shape {
 	enum bpf_map_type type;
@@ -104,32 +104,37 @@ void tcroce_maps_exit(void)
 	}
 }
 
-int tcroce_map_store(enum tcroce_map_role role, void *key, void *value)
+/* Stores @value, or deletes the key if that is NULL. */
+static long change_map(struct bpf_map *map, void *key, void *value)
 {
-	struct bpf_map *map = tcroce_maps[role];
 	long err;
 
-	for (int try = 0; try < STORE_TRIES; try++) {
+	for (int try = 0; try < CHANGE_TRIES; try++) {
 		local_bh_disable();
 		rcu_read_lock();
-		err = map->ops->map_update_elem(map, key, value, BPF_ANY);
+		err = value ? map->ops->map_update_elem(map, key, value, BPF_ANY) :
+			      map->ops->map_delete_elem(map, key);
 		rcu_read_unlock();
 		local_bh_enable();
-		/* The map's allocator never waits, but refills itself in the background. */
-		if (err != -ENOMEM && err != -EBUSY)
+		/*
+		 * A map never waits. Its allocator refills itself in the background, and
+		 * its locks give up if their holder's virtual CPU is not running.
+		 */
+		if (!err || err == -E2BIG || err == -ENOENT)
 			break;
 		fsleep(200);
 	}
-	return err ? -ENOMEM : 0;
+	return err;
+}
+
+int tcroce_map_store(enum tcroce_map_role role, void *key, void *value)
+{
+	return change_map(tcroce_maps[role], key, value) ? -ENOMEM : 0;
 }
 
 void tcroce_map_delete(enum tcroce_map_role role, void *key)
 {
-	local_bh_disable();
-	rcu_read_lock();
-	tcroce_maps[role]->ops->map_delete_elem(tcroce_maps[role], key);
-	rcu_read_unlock();
-	local_bh_enable();
+	change_map(tcroce_maps[role], key, NULL);
 }
 
 struct tcroce_stats_entry *tcroce_stats_on(struct tcroce_dev *dev, int cpu)

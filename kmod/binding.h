@@ -10,6 +10,7 @@
 
 #include <linux/bpf.h>
 
+#include "cpu.h"
 #include "device.h"
 
 extern struct bpf_map *tcroce_maps[TCROCE_MAP_ROLES];
@@ -30,17 +31,17 @@ static inline void *tcroce_map_find(enum tcroce_map_role role, u32 key)
 	return tcroce_maps[role]->ops->map_lookup_elem(tcroce_maps[role], &key);
 }
 
-/* With BH disabled. */
 static inline struct tcroce_stats_entry *tcroce_stats(struct tcroce_dev *dev)
 {
+	tcroce_cpu_assert_locked();
 	return tcroce_map_find(TCROCE_MAP_STATS, dev->id);
 }
 
 #define tcroce_device_count(dev, name, n)			\
 	do {							\
-		local_bh_disable();				\
+		tcroce_cpu_lock_bh();				\
 		tcroce_stats(dev)->device.name += (n);		\
-		local_bh_enable();				\
+		tcroce_cpu_unlock_bh();				\
 	} while (0)
 
 #endif /* TCROCE_KMOD_BINDING_H */

@@ -3,10 +3,9 @@
  * The control path's files, compiled as one unit. The kernel's headers are most
  * of what the compiler reads, so this builds several times faster.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include "binding.c"
 #include "device.c"
+#include "drop_in.c"
 #include "helper.c"
 #include "port.c"
 #include "gid.c"

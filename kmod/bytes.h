@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The two passes over a payload: CRC-32 and copying. On x86-64 both can use the
- * vector unit. All of these need BH disabled.
+ * vector unit. All of these need the CPU lock.
  */
 #ifndef TCROCE_KMOD_BYTES_H
 #define TCROCE_KMOD_BYTES_H

@@ -7,6 +7,8 @@
 #define SL_IPV6		1
 #define SL_IPV4		2
 
+#define POLL_BUDGET	256
+
 /* The one flag that libibverbs numbers otherwise than the kernel. */
 #define USER_WC_WITH_INV	BIT(3)
 
@@ -49,11 +51,25 @@ static void notify(struct tcroce_cq *cq)
 			      &cq->notify_work);
 }
 
+/*
+ * With PREEMPT_RT one softirq can preempt another, and irq_poll then corrupts its
+ * list. So a CQ that the core would hand to it is polled here, in the same context.
+ */
+static bool avoids_irq_poll(const struct ib_cq *ibcq)
+{
+	return IS_ENABLED(CONFIG_PREEMPT_RT) && ibcq->poll_ctx == IB_POLL_SOFTIRQ && ibcq->wc;
+}
+
 static void notify_work(struct work_struct *work)
 {
-	struct ib_cq *ibcq = &container_of(work, struct tcroce_cq, notify_work)->ibcq;
+	struct tcroce_cq *cq = container_of(work, struct tcroce_cq, notify_work);
+	struct ib_cq *ibcq = &cq->ibcq;
 
-	ibcq->comp_handler(ibcq, ibcq->cq_context);
+	if (!avoids_irq_poll(ibcq))
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+	else if (ib_process_cq_direct(ibcq, POLL_BUDGET) == POLL_BUDGET ||
+		 tcroce_req_notify_cq(ibcq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
+		notify(cq);
 }
 
 static void overflow_work(struct work_struct *work)
@@ -202,7 +218,7 @@ int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
-int tcroce_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+int tcroce_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata)
 {
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
 	struct tcroce_ring ring;

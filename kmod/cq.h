@@ -33,7 +33,7 @@ int tcroce_cq_post(struct tcroce_cq *cq, const struct ib_wc *wc, bool solicited)
 int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		     struct uverbs_attr_bundle *attrs);
 int tcroce_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
-int tcroce_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata);
+int tcroce_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata);
 int tcroce_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc);
 int tcroce_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 

@@ -113,7 +113,7 @@ void tcroce_device_release(struct ib_device *ibdev)
 
 static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
 {
-	struct tcroce_dev *dev = ib_alloc_device(tcroce_dev, ibdev);
+	struct tcroce_dev *dev = ib_alloc_device_with_net(tcroce_dev, ibdev, dev_net(ndev));
 
 	if (!dev)
 		return NULL;
@@ -127,10 +127,6 @@ static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
 	spin_lock_init(&dev->port_lock);
 	tcroce_probe_init(dev);
 	tcroce_verbs_init(dev, drop_in);
-
-	/* In exclusive mode the core would hide the device from the namespace that made it. */
-	if (!rdma_dev_access_netns(&dev->ibdev, dev_net(ndev)))
-		write_pnet(&dev->ibdev.coredev.rdma_net, dev_net(ndev));
 	return dev;
 }
 

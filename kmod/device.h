@@ -92,6 +92,10 @@ void tcroce_device_release(struct ib_device *ibdev);
 struct tcroce_dev *tcroce_device_find(const struct net_device *ndev);
 int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void *info);
 
+/* drop_in.c */
+int tcroce_drop_in_init(void);
+void tcroce_drop_in_exit(void);
+
 /* verbs.c */
 void tcroce_verbs_init(struct tcroce_dev *dev, bool drop_in);
 int tcroce_quota_take(struct ib_device *ibdev, enum tcroce_quota quota, int count);
@@ -99,6 +103,7 @@ void tcroce_quota_return(struct ib_device *ibdev, enum tcroce_quota quota, int c
 
 /* port.c */
 void tcroce_port_update(struct tcroce_dev *dev);
+void tcroce_report_port_event(struct ib_device *ibdev, struct net_device *ndev, unsigned long event);
 enum ib_mtu tcroce_port_mtu(const struct tcroce_dev *dev);
 int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr);
 int tcroce_modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *change);

@@ -50,7 +50,7 @@ static int map_buffer(struct tcroce_mr *mr, int fd, u64 offset, u64 length)
 }
 
 struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
-				   int access, struct uverbs_attr_bundle *attrs)
+				   int access, struct ib_dmah *dmah, struct uverbs_attr_bundle *attrs)
 {
 	struct tcroce_mr *mr = tcroce_mr_alloc(pd, KEY_LINEAR, access);
 
@@ -61,4 +61,4 @@ struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64
 	return tcroce_mr_finish(mr, map_buffer(mr, fd, offset, length));
 }
 
-MODULE_IMPORT_NS(DMA_BUF);
+MODULE_IMPORT_NS("DMA_BUF");

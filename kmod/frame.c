@@ -47,6 +47,7 @@ static noinline bool next_chunk(struct chunks *chunks)
 	struct page *page = NULL;
 	int i;
 
+	tcroce_cpu_assert_locked();
 	for (i = 0; i < CHUNKS && chunks->pages[i] && !page; i++)
 		if (page_ref_count(chunks->pages[i]) == 1)
 			page = chunks->pages[i];

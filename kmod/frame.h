@@ -43,8 +43,10 @@ void tcroce_tx_enqueue(struct tcroce_qp *qp, struct sk_buff *skb);
 void tcroce_tx_purge(struct tcroce_qp *qp);
 void tcroce_tx_drain_and_unlock(struct tcroce_qp *qp) __releases(&qp->lock);
 
-/* With BH disabled. */
+/* Under the CPU lock. */
 int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, bool *claimed);
+
+/* For the egress program, which also sees the frames of tasks that do not have that lock. */
 int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note);
 bool tcroce_frame_is_claimed(const struct sk_buff *skb);
 

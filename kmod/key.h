@@ -181,7 +181,7 @@ struct tcroce_mr *tcroce_mr_alloc(struct ib_pd *pd, enum tcroce_key_kind kind, i
 struct ib_mr *tcroce_mr_finish(struct tcroce_mr *mr, int err);
 struct ib_mr *tcroce_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *tcroce_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 struct ib_udata *udata);
+				 struct ib_dmah *dmah, struct ib_udata *udata);
 struct ib_mr *tcroce_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				   int access, struct ib_pd *pd, struct ib_udata *udata);
 int tcroce_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
@@ -206,7 +206,7 @@ struct ib_mr *tcroce_reg_dm_mr(struct ib_pd *pd, struct ib_dm *ibdm, struct ib_d
 
 /* dmabuf.c */
 struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
-				   int access, struct uverbs_attr_bundle *attrs);
+				   int access, struct ib_dmah *dmah, struct uverbs_attr_bundle *attrs);
 
 /* odp.c and fault.c */
 #ifdef CONFIG_INFINIBAND_ON_DEMAND_PAGING

@@ -27,7 +27,12 @@ struct tcroce_lock {
 	void *qp;
 };
 
-static DEFINE_PER_CPU(struct tcroce_lock, cpu_lock);
+static DEFINE_PER_CPU(struct tcroce_lock, qp_proof);
+
+/* The same for the CPU lock. */
+struct tcroce_cpu_lock {
+	void *unused;
+};
 
 static struct sk_buff *skb_of(struct __sk_buff *ctx)
 {
@@ -60,6 +65,22 @@ __bpf_kfunc_start_defs();
 __bpf_kfunc int bpf_tcroce_bind(void *role__map, u32 role, u32 layout)
 {
 	return tcroce_maps_bind(role__map, role, layout);
+}
+
+/* Makes this CPU's elements of the per-CPU maps the program's own. Ingress only, as for a QP. */
+__bpf_kfunc struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx)
+{
+	static struct tcroce_cpu_lock proof;
+
+	if (!softirq_count() || !skb_at_tc_ingress(skb_of(ctx)))
+		return NULL;
+	tcroce_cpu_lock();
+	return &proof;
+}
+
+__bpf_kfunc void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock)
+{
+	tcroce_cpu_unlock();
 }
 
 /* The id of the device on the frame's interface, with the TCROCE_DEVICE_ flags; or 0. */
@@ -118,7 +139,7 @@ __bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 pr
 {
 	const void *bytes;
 
-	if (!softirq_count())
+	if (!tcroce_cpu_is_locked())
 		return -ERANGE;
 	bytes = tcroce_skb_read(skb_of(ctx), offset, len);
 	if (!bytes)
@@ -152,7 +173,8 @@ __bpf_kfunc int bpf_tcroce_stamp(struct __sk_buff *ctx, u32 offset, __le32 icrc)
 
 /*
  * Locks a QP of the device that the frame has arrived on. Look its entry up only
- * afterwards. Ingress only: elsewhere a qdisc's lock may be held, and unlocking sends.
+ * afterwards. Needs the CPU lock. Ingress only: elsewhere a qdisc's lock may be held,
+ * and unlocking sends.
  */
 __bpf_kfunc struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, u32 key)
 {
@@ -160,9 +182,9 @@ __bpf_kfunc struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, u32 ke
 	struct tcroce_lock *lock;
 	struct tcroce_qp *qp;
 
-	if (!softirq_count() || !skb_at_tc_ingress(skb))
+	if (!tcroce_cpu_is_locked() || !skb_at_tc_ingress(skb))
 		return NULL;
-	lock = this_cpu_ptr(&cpu_lock);
+	lock = this_cpu_ptr(&qp_proof);
 	qp = tcroce_table_find(&tcroce_qp_table, key, struct tcroce_qp);
 	if (lock->qp || !qp || !tcroce_qp_lock(qp))
 		return NULL;
@@ -183,8 +205,11 @@ __bpf_kfunc void bpf_tcroce_qp_unlock(struct tcroce_lock *lock)
 	if (qp->rx_held)
 		tcroce_hold_release(qp);
 	qp->rx_skb = NULL;
+	/* The proof is this CPU's, and a program may have dropped that lock already. */
+	tcroce_cpu_lock();
 	tcroce_qp_unlock(qp);
 	lock->qp = NULL;
+	tcroce_cpu_unlock();
 }
 
 /* Has the ingress program run for this QP at @when_ns, in place of any earlier wish; 0: never. */
@@ -312,30 +337,32 @@ __bpf_kfunc void bpf_tcroce_discard(struct tcroce_lock *lock, u32 side)
 __bpf_kfunc_end_defs();
 
 BTF_KFUNCS_START(tcroce_kfuncs)
-BTF_ID_FLAGS(func, bpf_tcroce_bind, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_device, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_signal, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_member, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_read, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_gather, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_crc, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_claim, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_stamp, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_qp_lock, KF_TRUSTED_ARGS | KF_ACQUIRE | KF_RET_NULL)
+BTF_ID_FLAGS(func, bpf_tcroce_bind)
+BTF_ID_FLAGS(func, bpf_tcroce_cpu_lock, KF_ACQUIRE | KF_RET_NULL)
+BTF_ID_FLAGS(func, bpf_tcroce_cpu_unlock, KF_RELEASE)
+BTF_ID_FLAGS(func, bpf_tcroce_device)
+BTF_ID_FLAGS(func, bpf_tcroce_signal)
+BTF_ID_FLAGS(func, bpf_tcroce_member)
+BTF_ID_FLAGS(func, bpf_tcroce_read)
+BTF_ID_FLAGS(func, bpf_tcroce_gather)
+BTF_ID_FLAGS(func, bpf_tcroce_crc)
+BTF_ID_FLAGS(func, bpf_tcroce_claim)
+BTF_ID_FLAGS(func, bpf_tcroce_stamp)
+BTF_ID_FLAGS(func, bpf_tcroce_qp_lock, KF_ACQUIRE | KF_RET_NULL)
 BTF_ID_FLAGS(func, bpf_tcroce_qp_unlock, KF_RELEASE)
-BTF_ID_FLAGS(func, bpf_tcroce_wake, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_receive, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_respond, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_reply, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_refuse, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_acked, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_answered, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_rejected, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_resend, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_hold, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_unhold, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_hole, KF_TRUSTED_ARGS)
-BTF_ID_FLAGS(func, bpf_tcroce_discard, KF_TRUSTED_ARGS)
+BTF_ID_FLAGS(func, bpf_tcroce_wake)
+BTF_ID_FLAGS(func, bpf_tcroce_receive)
+BTF_ID_FLAGS(func, bpf_tcroce_respond)
+BTF_ID_FLAGS(func, bpf_tcroce_reply)
+BTF_ID_FLAGS(func, bpf_tcroce_refuse)
+BTF_ID_FLAGS(func, bpf_tcroce_acked)
+BTF_ID_FLAGS(func, bpf_tcroce_answered)
+BTF_ID_FLAGS(func, bpf_tcroce_rejected)
+BTF_ID_FLAGS(func, bpf_tcroce_resend)
+BTF_ID_FLAGS(func, bpf_tcroce_hold)
+BTF_ID_FLAGS(func, bpf_tcroce_unhold)
+BTF_ID_FLAGS(func, bpf_tcroce_hole)
+BTF_ID_FLAGS(func, bpf_tcroce_discard)
 BTF_KFUNCS_END(tcroce_kfuncs)
 
 static const struct btf_kfunc_id_set kfunc_set = { .owner = THIS_MODULE, .set = &tcroce_kfuncs };

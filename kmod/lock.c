@@ -5,6 +5,8 @@
 
 #define RETRY_NS	NSEC_PER_MSEC
 
+DEFINE_PER_CPU(struct tcroce_cpu, tcroce_cpu) = { .lock = INIT_LOCAL_LOCK(tcroce_cpu.lock) };
+
 /* Stands in for an entry that root has deleted. What is written here is of no account. */
 static struct tcroce_qp_entry missing_entry;
 
@@ -19,9 +21,11 @@ struct tcroce_qp_entry *tcroce_entry_lookup(struct tcroce_qp *qp)
 /* Fails if the QP is dead. */
 bool tcroce_qp_lock(struct tcroce_qp *qp)
 {
-	spin_lock_bh(&qp->lock);
+	tcroce_cpu_lock_bh();
+	spin_lock(&qp->lock);
 	if (unlikely(qp->dead)) {
-		spin_unlock_bh(&qp->lock);
+		spin_unlock(&qp->lock);
+		tcroce_cpu_unlock_bh();
 		return false;
 	}
 	rcu_read_lock();
@@ -95,6 +99,7 @@ void tcroce_qp_unlock_keep_bh(struct tcroce_qp *qp)
 	if (unlikely(wake))
 		tcroce_signal_wake(qp->dev, qp->slot.id);
 	rcu_read_unlock();
+	tcroce_cpu_unlock();
 }
 
 void tcroce_qp_unlock(struct tcroce_qp *qp)
@@ -116,10 +121,22 @@ void tcroce_qp_settle(struct tcroce_qp *qp)
 	tcroce_qp_unlock(qp);
 }
 
+/*
+ * Enabling BH runs softirqs, and so the consumer's completion handler, which may want
+ * a lock that the caller has taken with spin_lock_irqsave(). With PREEMPT_RT such a
+ * lock leaves interrupts on, and shows only as the RCU section that it opens.
+ */
+static bool may_enable_bh(void)
+{
+	if (irqs_disabled() || in_hardirq())
+		return false;
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) || softirq_count() || !rcu_preempt_depth();
+}
+
 /* For callers in any context: where the lock may not be taken, has the QP run soon, and fails. */
 bool tcroce_qp_lock_or_defer(struct tcroce_qp *qp)
 {
-	if (!irqs_disabled() && !in_hardirq())
+	if (may_enable_bh())
 		return tcroce_qp_lock(qp);
 	queue_work(system_bh_wq, &qp->work);
 	return false;
@@ -207,8 +224,7 @@ static enum hrtimer_restart qp_timer(struct hrtimer *timer)
 void tcroce_qp_start_running(struct tcroce_qp *qp)
 {
 	spin_lock_init(&qp->lock);
-	hrtimer_init(&qp->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	qp->timer.function = qp_timer;
+	hrtimer_setup(&qp->timer, qp_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&qp->work, qp_work);
 	tcroce_tx_init(qp);
 }
@@ -216,12 +232,14 @@ void tcroce_qp_start_running(struct tcroce_qp *qp)
 /* Afterwards nothing refers to the QP's rings, CQs or consumer. */
 void tcroce_qp_stop_running(struct tcroce_qp *qp)
 {
-	spin_lock_bh(&qp->lock);
+	tcroce_cpu_lock_bh();
+	spin_lock(&qp->lock);
 	rcu_read_lock();
 	tcroce_qp_abandon(qp);
 	qp->dead = true;
 	rcu_read_unlock();
-	spin_unlock_bh(&qp->lock);
+	spin_unlock(&qp->lock);
+	tcroce_cpu_unlock_bh();
 
 	hrtimer_cancel(&qp->timer);
 	disable_work_sync(&qp->work);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Loading and unloading, and the link types that "rdma link add" knows us by. */
+/* Loading and unloading, and the link type that "rdma link add" knows us by. */
 
 #include <linux/module.h>
-#include <net/sock.h>
 #include <rdma/rdma_netlink.h>
 
 #include "binding.h"
@@ -32,38 +31,8 @@ static int native_newlink(const char *name, struct net_device *ndev)
 	return tcroce_device_create(name, ndev, false);
 }
 
-static int drop_in_newlink(const char *name, struct net_device *ndev)
-{
-	return tcroce_device_create(name, ndev, true);
-}
-
 static struct rdma_link_ops native_link = { .type = "tcroce", .newlink = native_newlink };
-static struct rdma_link_ops drop_in_link = { .type = "rxe", .newlink = drop_in_newlink };
 static struct notifier_block netdev_notifier = { .notifier_call = tcroce_netdev_event };
-
-/*
- * rdma_rxe takes every device with its driver id for its own, so it must not be
- * loaded beside a drop-in device. It cannot load without RoCE's UDP port, and
- * holds that port while loaded: taking it settles the matter in either order.
- */
-static struct socket *port_claim;
-
-static int claim_port(void)
-{
-	struct sockaddr_in any = { .sin_family = AF_INET, .sin_port = htons(ROCE_UDP_PORT) };
-	int err = sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, 0, &port_claim);
-
-	if (err)
-		return err;
-	sock_set_rcvbuf(port_claim->sk, 0);
-	err = kernel_bind(port_claim, (struct sockaddr *)&any, sizeof(any));
-	if (err) {
-		pr_err("rxe=1 needs UDP port %d, which is in use: run \"rmmod rdma_rxe\" first\n",
-		       ROCE_UDP_PORT);
-		sock_release(port_claim);
-	}
-	return err;
-}
 
 static int __init tcroce_init(void)
 {
@@ -73,14 +42,9 @@ static int __init tcroce_init(void)
 	tcroce_bytes_init();
 	tcroce_keys_init();
 
-	if (rxe) {
-		err = claim_port();
-		if (err)
-			return err;
-	}
 	err = tcroce_tables_init();
 	if (err)
-		goto err_release_port;
+		return err;
 	err = tcroce_payload_init();
 	if (err)
 		goto err_free_tables;
@@ -98,11 +62,15 @@ static int __init tcroce_init(void)
 		goto err_unregister_filter;
 
 	dev_add_pack(&tcroce_signal_type);
+	err = rxe ? tcroce_drop_in_init() : 0;
+	if (err)
+		goto err_stop_listening;
 	rdma_link_register(&native_link);
-	if (rxe)
-		rdma_link_register(&drop_in_link);
 	return 0;
 
+err_stop_listening:
+	dev_remove_pack(&tcroce_signal_type);
+	unregister_netdevice_notifier(&netdev_notifier);
 err_unregister_filter:
 	tcroce_filter_unregister();
 err_stop_odp:
@@ -111,9 +79,6 @@ err_free_payload:
 	tcroce_payload_exit();
 err_free_tables:
 	tcroce_tables_exit();
-err_release_port:
-	if (rxe)
-		sock_release(port_claim);
 	return err;
 }
 
@@ -121,11 +86,8 @@ static void __exit tcroce_exit(void)
 {
 	rdma_link_unregister(&native_link);
 	ib_unregister_driver((enum rdma_driver_id)TCROCE_DRIVER_ID);
-	if (rxe) {
-		rdma_link_unregister(&drop_in_link);
-		ib_unregister_driver(RDMA_DRIVER_RXE);
-		sock_release(port_claim);
-	}
+	if (rxe)
+		tcroce_drop_in_exit();
 	dev_remove_pack(&tcroce_signal_type);
 	unregister_netdevice_notifier(&netdev_notifier);
 	tcroce_filter_unregister();

@@ -99,7 +99,7 @@ static int pin(struct tcroce_mr *mr, u64 start, u64 length)
 
 	if (!length)
 		return -EINVAL;
-	umem = ib_umem_get(&dev->ibdev, start, length, mr->key.access);
+	umem = ib_umem_get_va(&dev->ibdev, start, length, mr->key.access);
 	if (IS_ERR(umem)) {
 		/* A limit of zero gives EPERM. */
 		if ((PTR_ERR(umem) == -ENOMEM || PTR_ERR(umem) == -EPERM) &&
@@ -122,7 +122,7 @@ static int pin(struct tcroce_mr *mr, u64 start, u64 length)
 }
 
 struct ib_mr *tcroce_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 struct ib_udata *udata)
+				 struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	bool on_demand = access & IB_ACCESS_ON_DEMAND;
 	struct tcroce_mr *mr;
@@ -153,7 +153,7 @@ static struct ib_mr *change_mr(struct tcroce_mr *mr, int flags, u64 start, u64 l
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
 	if (flags & IB_MR_REREG_TRANS)
-		return tcroce_reg_user_mr(pd, start, length, iova, access, NULL);
+		return tcroce_reg_user_mr(pd, start, length, iova, access, NULL, NULL);
 
 	if (access & ~SUPPORTED_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
@@ -164,7 +164,7 @@ static struct ib_mr *change_mr(struct tcroce_mr *mr, int flags, u64 start, u64 l
 		if (mr->umem->owning_mm != current->mm)
 			return ERR_PTR(-EPERM);
 		return tcroce_reg_user_mr(pd, mr->umem->address, key->length, key->iova, access,
-					  NULL);
+					  NULL, NULL);
 	}
 
 	WRITE_ONCE(key->access, access);

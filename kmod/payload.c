@@ -75,6 +75,7 @@ static noinline const void *read_scattered(const struct sk_buff *skb, u32 offset
 {
 	void *bytes = this_cpu_ptr(bounces);
 
+	tcroce_cpu_assert_locked();
 	if (len > TCROCE_BOUNCE_SIZE || offset > skb->len || len > skb->len - offset)
 		return NULL;
 	return skb_copy_bits(skb, offset, bytes, len) ? NULL : bytes;

@@ -27,6 +27,11 @@ void tcroce_port_update(struct tcroce_dev *dev)
 	spin_unlock(&dev->port_lock);
 }
 
+/* Keeps the core from reporting the link's state as the port's. Our notifier sees bonds too. */
+void tcroce_report_port_event(struct ib_device *ibdev, struct net_device *ndev, unsigned long event)
+{
+}
+
 enum ib_mtu tcroce_port_mtu(const struct tcroce_dev *dev)
 {
 	return iboe_get_mtu(READ_ONCE(dev->ndev->mtu)) ?: IB_MTU_256;

@@ -2,9 +2,9 @@
 /*
  * Queue pairs.
  *
- * Lock order: qp->lock; then one of srq->lock, cq->lock, or a key guard and a
- * key's lock. All disable BH. The post and poll locks, which kernel consumers take
- * with interrupts off, are leaves.
+ * Lock order: the CPU lock; qp->lock; then one of srq->lock, cq->lock, or a key
+ * guard and a key's lock. All disable BH. The post and poll locks, which kernel
+ * consumers take with interrupts off, are leaves.
  *
  * qp->lock   All of a QP that is not constant, and its entry in tcroce_qps. Work
  *            is only noted under it: tcroce_qp_unlock() builds the frames, drops

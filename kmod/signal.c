@@ -98,9 +98,9 @@ static int probe_once(struct tcroce_dev *dev)
 	if (!skb)
 		return -ENOMEM;
 
-	local_bh_disable();
+	tcroce_cpu_lock_bh();
 	tcroce_frame_transmit(skb, &note, &claimed);
-	local_bh_enable();
+	tcroce_cpu_unlock_bh();
 
 	if (!claimed)
 		return -ENOEXEC;
@@ -143,12 +143,12 @@ static void probe_work(struct work_struct *work)
 		tcroce_helper_attach(dev->ndev);
 	}
 	tcroce_probe(dev);
-	queue_delayed_work(system_unbound_wq, &dev->probe.work, PROBE_PERIOD);
+	queue_delayed_work(system_dfl_wq, &dev->probe.work, PROBE_PERIOD);
 }
 
 void tcroce_probe_soon(struct tcroce_dev *dev)
 {
-	mod_delayed_work(system_unbound_wq, &dev->probe.work, 0);
+	mod_delayed_work(system_dfl_wq, &dev->probe.work, 0);
 }
 
 void tcroce_probe_init(struct tcroce_dev *dev)

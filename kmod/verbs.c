@@ -198,8 +198,9 @@ static const struct ib_device_ops tcroce_ops = {
 	.reg_user_mr_dmabuf = tcroce_reg_dmabuf_mr,
 	.req_notify_cq = tcroce_req_notify_cq,
 	.rereg_user_mr = tcroce_rereg_user_mr,
-	.resize_cq = tcroce_resize_cq,
+	.resize_user_cq = tcroce_resize_cq,
 
+	INIT_REPORT_PORT_EVENT(tcroce_report_port_event)
 	INIT_RDMA_OBJ_SIZE(ib_ah, tcroce_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, tcroce_cq, ibcq),
 	INIT_RDMA_OBJ_SIZE(ib_mw, tcroce_mw, ibmw),

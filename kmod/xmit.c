@@ -38,6 +38,7 @@ int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, b
 	struct departure departure = { skb, skb->dev, note }, *outer = __this_cpu_read(departing);
 	int status;
 
+	tcroce_cpu_assert_locked();
 	__this_cpu_write(departing, &departure);
 	status = dev_queue_xmit(skb);
 	tcroce_bytes_end();
@@ -48,7 +49,7 @@ int tcroce_frame_transmit(struct sk_buff *skb, const struct tcroce_note *note, b
 
 static struct departure *departure_of(const struct sk_buff *skb)
 {
-	struct departure *departure = this_cpu_read(departing);
+	struct departure *departure = tcroce_cpu_is_locked() ? __this_cpu_read(departing) : NULL;
 
 	return departure && departure->skb == skb && departure->ndev == skb->dev ? departure : NULL;
 }
@@ -108,12 +109,15 @@ void tcroce_tx_spare_caller(bool spare)
 	this_cpu_write(spared, task);
 }
 
-/* Is this softirq keeping a task waiting? Asking to reschedule hands the rest to ksoftirqd. */
+/*
+ * Is this softirq keeping a task waiting? Asking to reschedule hands the rest to
+ * ksoftirqd. A lazy request does not, and need_resched() does not see it.
+ */
 static bool task_waits(void)
 {
 	if (!in_serving_softirq())
 		return false;
-	if (__this_cpu_read(spared) == current) {
+	if (__this_cpu_read(spared) == current || test_thread_flag(TIF_NEED_RESCHED_LAZY)) {
 		set_tsk_need_resched(current);
 		set_preempt_need_resched();
 	}

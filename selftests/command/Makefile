@@ -3,7 +3,7 @@
 
 O ?= $(abspath ../../build/selftests/command)
 CFLAGS ?= -O1 -g
-CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+CLANG ?= clang
 
 .PHONY: all
 all: $(O)/mistake $(O)/other-layout.bpf.o

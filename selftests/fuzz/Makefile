@@ -2,7 +2,7 @@
 O ?= $(abspath ../../build/selftests/fuzz)
 BPF := ../../bpf
 UNIT := ../unit
-CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+CLANG ?= clang
 CFLAGS ?= -O2 -g
 COMMON := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	  -fno-strict-aliasing -I$(UNIT) -I$(BPF) $(if $(WERROR),-Werror)

@@ -35,6 +35,7 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 	struct scratch *own = rogue->scratch;
 	struct __sk_buff *skb = rogue->skb;
 	bool outside = (__u64)own->orders.packet.offset + call->count > skb->len;
+	struct tcroce_cpu_lock *cpu;
 	struct tcroce_lock *second;
 
 	switch (call->act) {
@@ -43,6 +44,12 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		return !bpf_tcroce_bind(&scratch, call->small, TCROCE_LAYOUT) ||
 		       !bpf_tcroce_bind(&tallies, call->small, call->count) ||
 		       !bpf_tcroce_bind(&tcroce_config, TCROCE_MAP_CONFIG, TCROCE_LAYOUT);
+	case ACT_CPU_LOCK:
+		cpu = bpf_tcroce_cpu_lock(skb);
+		if (!cpu)
+			return false;
+		bpf_tcroce_cpu_unlock(cpu);
+		return rogue->egress;
 	case ACT_DEVICE:
 		bpf_tcroce_device(skb);
 		return false;
@@ -160,8 +167,13 @@ static long make_call(__u64 index, void *context)
 
 static __always_inline void obey(struct __sk_buff *skb, struct scratch *own, bool egress)
 {
+	struct tcroce_cpu_lock *cpu = bpf_tcroce_cpu_lock(skb);
 	struct tcroce_lock *qp = bpf_tcroce_qp_lock(skb, own->orders.key);
 	struct rogue rogue = { skb, own, NULL, egress };
+
+	/* Out of order: the QP's lock has to be enough. */
+	if (cpu)
+		bpf_tcroce_cpu_unlock(cpu);
 
 	/* Linux 6.12 cannot verify a callback that is the first to test its caller's reference. */
 	if (qp) {

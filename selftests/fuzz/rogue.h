@@ -10,6 +10,7 @@
 
 enum rogue_act {
 	ACT_BIND,
+	ACT_CPU_LOCK,
 	ACT_DEVICE,
 	ACT_SIGNAL,
 	ACT_MEMBER,

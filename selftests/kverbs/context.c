@@ -29,6 +29,39 @@ static int kv_same_message(struct kv_test *t)
 	return memcmp(t->a.buffer + 1, t->b.buffer + 1, KV_MESSAGE) ? kv_fail(t, "wrong data") : 0;
 }
 
+/* Stands for a completion handler, which would deadlock on the lock if it ran inside it. */
+struct kv_handler {
+	struct work_struct work;
+	struct task_struct *holder;
+	bool ran_inside;
+};
+
+static void kv_handle(struct work_struct *work)
+{
+	struct kv_handler *handler = container_of(work, struct kv_handler, work);
+
+	handler->ran_inside = READ_ONCE(handler->holder) == current;
+}
+
+static void kv_post_under_lock(struct kv_test *t)
+{
+	struct kv_handler handler = {};
+	static DEFINE_SPINLOCK(lock);
+
+	INIT_WORK_ONSTACK(&handler.work, kv_handle);
+	scoped_guard(spinlock_irqsave, &lock) {
+		WRITE_ONCE(handler.holder, current);
+		queue_work(system_bh_wq, &handler.work);
+		kv_post_both(&t->a.irq_work);
+		WRITE_ONCE(handler.holder, NULL);
+	}
+	flush_work(&handler.work);
+	destroy_work_on_stack(&handler.work);
+	if (handler.ran_inside)
+		t->a.async_err = -EDEADLK;
+}
+
+/* With PREEMPT_RT, as for any driver, the last two leave interrupts on. */
 enum kv_context {
 	KV_TASK,
 	KV_BH_OFF,
@@ -40,7 +73,7 @@ static int kv_post_from(struct kv_test *t, unsigned long context)
 {
 	struct irq_work *work = &t->a.irq_work;
 
-	*work = IRQ_WORK_INIT_HARD(kv_post_both);
+	*work = IRQ_WORK_INIT(kv_post_both);
 	for (int i = 0; i < 10; i++) {
 		get_random_bytes(t->a.buffer + 1, KV_MESSAGE);
 		kv_arm(t->a.sends);
@@ -56,8 +89,7 @@ static int kv_post_from(struct kv_test *t, unsigned long context)
 			local_bh_enable();
 			break;
 		case KV_IRQS_OFF:
-			scoped_guard(irqsave)
-				kv_post_both(work);
+			kv_post_under_lock(t);
 			break;
 		case KV_HARDIRQ:
 			irq_work_queue(work);

@@ -6,7 +6,7 @@ _SKIPPED=77
 _SPLAT='BUG[: ]|WARNING:|Oops|Call [Tt]race|UBSAN:|KASAN:|kmemleak:.*leak|INFO: |refcount_t:'
 _SPLAT+='|detected stall|soft lockup|unregister_netdevice: waiting|tcroce[^ ]*:'
 _HARMLESS='loading out-of-tree module|module verification failed|INFO: NMI handler'
-_HARMLESS+='|leak detector initialized'
+_HARMLESS+='|leak detector initialized|: Port: 1 Link (DOWN|ACTIVE)$'
 
 _count=0
 _failures=0

@@ -28,8 +28,12 @@ never_with_soft_roce() {
 	refuses 'excludes Soft-RoCE.*rmmod rdma_rxe' tcroce add one --type rxe
 	rmmod rdma_rxe
 	modprobe tcroce
+	rdma link add rxe0 type rxe netdev one
+	defer rdma link del rxe0
 	not modprobe --ignore-install rdma_rxe
 	[[ ! -e /sys/module/rdma_rxe ]]
+	expect_match "$(dmesg)" 'rdma_rxe cannot load: run "tcroce unload"'
+	holds '.devices[0].port == "ACTIVE"' status
 }
 
 stock_provider() {

@@ -3,7 +3,7 @@
 # libFuzzer on the BPF programs, compiled for the host. See docs/fuzzing.md.
 # machine: host
 # timeout: 3600
-# packages: libclang-rt-19-dev
+# packages: libclang-rt-dev
 . "$(dirname "$0")/../lib.sh"
 
 fuzz() {

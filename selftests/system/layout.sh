@@ -13,7 +13,7 @@ declare -A TRIPLET=([arm64-64k]=aarch64-linux-gnu [armhf]=arm-linux-gnueabihf
 layouts() {
 	local triplet=${TRIPLET[$1]} object=$TMP/$1.o
 
-	clang-19 --target="$triplet" -ffreestanding -g -fno-eliminate-unused-debug-types \
+	clang --target="$triplet" -ffreestanding -g -fno-eliminate-unused-debug-types \
 		-isystem "/usr/$triplet/include" -idirafter "/usr/include/$triplet" \
 		-include "$TOP/kmod/abi.h" -include "$TOP/bpf/kfuncs.h" \
 		-c -x c -o "$object" - <<<"${2-}"

@@ -13,10 +13,18 @@ port_is_active() {
 	port_has 'state:\s+PORT_ACTIVE'
 }
 
-link_flaps() {
-	two_hosts
+watch_events() {
 	spawn a ibv_asyncwatch -d "${DEV[a]}" >"$TMP/events"
 	wait_for grep -q 'async event FD' "$TMP/events"
+}
+
+port_events_are() {
+	[[ $(grep -o 'PORT_[A-Z]*' "$TMP/events" | xargs) == "$*" ]]
+}
+
+link_flaps() {
+	two_hosts
+	watch_events
 	start_stream
 
 	ip_on a "link set eth0 down"
@@ -26,6 +34,24 @@ link_flaps() {
 	stream_advances
 	stop_stream
 	connects
+	port_events_are PORT_ERR PORT_ACTIVE
+}
+
+# Newer cores report the link's state by themselves, unless the driver takes that over.
+link_flaps_without_programs() {
+	two_hosts
+	wait_for port_is_active
+	watch_events
+	on a tc qdisc del dev eth0 clsact
+	wait_for port_events_are PORT_ERR
+
+	ip_on b "link set eth0 down" "link set eth0 up"
+	ip_on a "link set eth0 down" "link set eth0 up"
+	wait_for on a grep -qx up /sys/class/net/eth0/operstate
+	not port_is_active
+	port_events_are PORT_ERR
+	on a tcroce add eth0
+	wait_for port_events_are PORT_ERR PORT_ACTIVE
 }
 
 mtu_grows() {
@@ -91,8 +117,8 @@ interface_moves() {
 	connects
 }
 
-for name in link_flaps mtu_grows mtu_shrinks_below_the_path mac_changes address_changes \
-	    interface_is_renamed interface_moves; do
+for name in link_flaps link_flaps_without_programs mtu_grows mtu_shrinks_below_the_path \
+	    mac_changes address_changes interface_is_renamed interface_moves; do
 	check "$name" "$name"
 done
 finish

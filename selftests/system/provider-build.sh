@@ -11,7 +11,7 @@ compile() {
 
 # The assertions on sizes and offsets in the headers do the checking.
 compiles_for() {
-	compile "$1" CC=clang-19 CFLAGS=-O0 \
+	compile "$1" CC=clang CFLAGS=-O0 \
 		CPPFLAGS="--target=$1 -nostdlibinc -isystem /usr/$1/include -idirafter /usr/include"
 }
 

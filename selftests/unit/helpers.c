@@ -97,6 +97,15 @@ int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout)
 	return -EOPNOTSUPP;
 }
 
+struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx)
+{
+	return (struct tcroce_cpu_lock *)&host;
+}
+
+void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock)
+{
+}
+
 __u32 bpf_tcroce_device(struct __sk_buff *ctx)
 {
 	return HOST_DEVICE;

@@ -4,7 +4,7 @@
 O ?= $(abspath ../../build/tcroce)
 PREFIX ?= /usr
 CFLAGS ?= -O2 -g
-CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+CLANG ?= clang
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote ../../bpf \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \

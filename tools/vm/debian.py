@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Debian's kernel, unpacked in the cache. Installing it would change the user's /boot."""
+"""Debian's kernels, unpacked in the cache. Installing one would change the user's /boot."""
 
 import lzma
 import os
@@ -11,32 +11,39 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import toolchain
+from archive import Archive
 from host import Error, cached, program, say
+from machine import Kernel
 
-SERIES = "6.12"
-KERNEL = f"debian-{SERIES}"
-
-
-def unpack(packages: list[str], into: Path) -> None:
-    """Download packages, without what they depend on, and unpack them."""
-    say(f"Downloading {' '.join(packages)} into {into}")
-    with tempfile.TemporaryDirectory(dir=into) as debs:
-        fetch = subprocess.run(["apt-get", "-q", "download", *packages], cwd=debs,
-                               capture_output=True, text=True)
-        if fetch.returncode:
-            raise Error(f"{fetch.stderr}The download failed. Run 'apt-get update' and try again.")
-        for deb in Path(debs).glob("*.deb"):
-            subprocess.run(["dpkg-deb", "-x", deb, into], check=True)
+ARCHIVE = Archive(backports=True)
+NAME = re.compile(r"(?P<series>newest|\d+\.\d+)(?P<flavour>-rt)?")
 
 
-def _newest_release() -> str:
-    meta = f"linux-image-{SERIES}-amd64"
-    if shutil.which("apt-cache"):
-        depends = subprocess.run(["apt-cache", "depends", meta], capture_output=True, text=True)
-        if match := re.search(r"linux-image-(\d+\.\d+\.\S+)-amd64", depends.stdout):
-            return match[1]
-    raise Error(f"apt knows no {meta}. On Debian 12, enable bookworm-security and run "
-                "'apt-get update'. Elsewhere, give make a KDIR and the VM a --kernel.")
+def _latest(series: str) -> str:
+    """The last release of a series, as in 6.12.117+deb13."""
+    ARCHIVE.update()
+    releases = sorted((name.removeprefix("linux-kbuild-")
+                       for name in ARCHIVE.names("linux-kbuild-")),
+                      key=lambda release: [int(part) for part in re.findall(r"\d+", release)])
+    for release in reversed(releases):
+        if series in ("newest", series_of(release)):
+            return release
+    raise Error(f"Debian has no headers for Linux {series}. Choose from: "
+                f"{', '.join(dict.fromkeys(map(series_of, releases)))}, newest.")
+
+
+def series_of(release: str) -> str:
+    return ".".join(re.findall(r"\d+", release)[:2])
+
+
+def _packages(abi: str, flavour: str) -> list[str]:
+    """Debian splits a kernel differently from one series to the next; take the parts that exist."""
+    release = f"{abi}{flavour}-amd64"
+    parts = {f"linux-{part}-{release}" for part in ("base", "binary-unsigned", "modules", "headers")}
+    parts |= {f"linux-image-{release}-unsigned", f"linux-kbuild-{abi}",
+              f"linux-headers-{abi}-common", f"linux-headers-{abi}-common{flavour}"}
+    return sorted(parts & ARCHIVE.names("linux-"))
 
 
 def _decompress_module(packed: Path) -> None:
@@ -53,40 +60,52 @@ def _decompress_image(bzimage: Path, elf: Path) -> None:
     subprocess.run([program("zstd"), "-qdo", elf], input=payload, check=True)
 
 
-def _fill_kernel(root: Path) -> None:
-    abi = _newest_release()
-    release = f"{abi}-amd64"
-    unpack([f"linux-image-{release}", f"linux-headers-{release}", f"linux-headers-{abi}-common",
-            f"linux-kbuild-{abi}"], root)
+def _settle_headers(root: Path, kdir: Path) -> None:
+    """Have them find their other half in `root`, and build with the toolchain."""
+    toolchain.adopt(next(root.glob("usr/lib/linux-kbuild-*")))
+    makefile = kdir / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+    with open(kdir / ".kernelvariables", "a") as variables:
+        variables.write(f"override CROSS_COMPILE = {toolchain.programs()}/x86_64-linux-gnu-\n"
+                        f"override PAHOLE = {toolchain.programs()}/pahole\n")
 
-    headers = root / f"usr/src/linux-headers-{release}"
-    (headers / "Makefile").write_text(
-        f"include {root}/usr/src/linux-headers-{abi}-common/Makefile\n")
+
+def _fill_kernel(root: Path, series: str, flavour: str) -> None:
+    abi = _latest(series)
+    release = f"{abi}{flavour}-amd64"
+    say(f"Fetching Linux {release}")
+    ARCHIVE.unpack(_packages(abi, flavour), root)
+    (root / "lib").symlink_to("usr/lib")
     modules = root / "lib/modules" / release
-    (modules / "source").unlink()
-    (modules / "build").unlink()
-    (modules / "build").symlink_to(headers)
 
-    say("Decompressing the kernel and its modules, so that no guest has to")
-    _decompress_image(root / f"boot/vmlinuz-{release}", root / "vmlinuz")
+    _settle_headers(root, modules / "build")
+
+    # So that no guest has to decompress anything. None of them has a screen or a sound card.
+    _decompress_image(next(root.glob("**/vmlinuz*")), root / "vmlinuz")
+    for unused in "drivers/gpu", "drivers/media", "drivers/net/wireless", "sound":
+        shutil.rmtree(modules / "kernel" / unused)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(_decompress_module, list(modules.rglob("*.ko.xz"))))
     subprocess.run([program("depmod"), "-b", root, release], check=True)
 
 
-def kernel() -> Path:
-    """The directory of the stock kernel, laid out as machine.Kernel expects."""
-    return cached(KERNEL, _fill_kernel)
+def kernel(name: str) -> Path:
+    """The directory of a kernel whose name matches NAME, laid out as machine.Kernel expects."""
+    series = name.removesuffix("-rt")
+    return cached(f"kernel/{name}", lambda root: _fill_kernel(root, series, name[len(series):]))
 
 
-def _fill_source(root: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=root) as package:
-        unpack([f"linux-source-{SERIES}"], Path(package))
-        say("Unpacking the kernel's source")
+def _fill_source(root: Path, series: str) -> None:
+    package = f"linux-source-{series_of(_latest(series))}"
+    say(f"Fetching {package}")
+    with tempfile.TemporaryDirectory(dir=root) as unpacked:
+        ARCHIVE.unpack([package], Path(unpacked))
         subprocess.run(["tar", "-C", root, "--strip-components=1", "-xf",
-                        f"{package}/usr/src/linux-source-{SERIES}.tar.xz"], check=True)
+                        f"{unpacked}/usr/src/{package}.tar.xz"], check=True)
 
 
-def source() -> Path:
-    """The kernel's source tree. It is shared, so build outside it."""
-    return cached(f"linux-source-{SERIES}", _fill_source)
+def source(series: str) -> Path:
+    """A kernel's source tree. It is shared, so build outside it."""
+    if series == "newest":
+        series = series_of(Kernel(kernel(series)).release)
+    return cached(f"source/{series}", lambda root: _fill_source(root, series))

@@ -5,8 +5,9 @@ import fcntl
 import os
 import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
@@ -29,16 +30,25 @@ def program(name: str) -> str:
     return found
 
 
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Keep other processes from the part of the cache that `name` stands for."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f".{name.replace('/', '-')}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def cached(name: str, fill: Callable[[Path], None]) -> Path:
     """Return the cache's directory `name`, having `fill` make it if it is not complete."""
     entry = CACHE / name
     complete = entry / ".complete"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / f".{name}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    if complete.exists():
+        return entry
+    with locked(name):
         if not complete.exists():
             shutil.rmtree(entry, ignore_errors=True)
-            entry.mkdir()
+            entry.mkdir(parents=True)
             fill(entry)
             complete.touch()
     return entry

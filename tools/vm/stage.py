@@ -6,8 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
-import debian
-from host import BUILD, TOP, Error, program
+from host import BUILD, TOP, Error, program, say
 from machine import Kernel
 
 
@@ -45,9 +44,7 @@ def build(kernel: Kernel, packages: list[str]) -> None:
     stage = directory(kernel)
     modules = stage / "lib/modules" / kernel.release
     make = ["make", "-s", "-C", str(TOP), f"-j{os.cpu_count()}", "stage", f"KDIR={kernel.kdir}",
-            f"DESTDIR={stage}", "PREFIX=/usr"]
-    if kernel.root.name != debian.KERNEL:
-        make.append(f"KSUFFIX=-{kernel.root.name}")
+            f"DESTDIR={stage}", "PREFIX=/usr", f"KSUFFIX=-{kernel.root.name}"]
     if foreign := kernel.arch.foreign:
         foreign.set_up(packages)
         make += foreign.make_arguments()
@@ -56,6 +53,8 @@ def build(kernel: Kernel, packages: list[str]) -> None:
     stage.mkdir(parents=True, exist_ok=True)
     with open(BUILD / "stage/.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        if not modules.exists():
+            say(f"Building tcroce for Linux {kernel.release}")
         _lay_out(stage, modules, kernel)
         if subprocess.run(make, env=env, stdin=subprocess.DEVNULL, stdout=2).returncode:
             raise Error("The build failed; see above. 'make deps' installs what it needs.")

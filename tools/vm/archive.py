@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Debian's packages, unpacked and not installed.
+
+The host's sources and its dpkg never change, no maintainer script runs, and nothing needs root.
+"""
+
+import getpass
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from host import CACHE, Error, locked, program, say
+
+# Its backports have the newest kernel. The host may be any release, or another distribution.
+SUITE = "trixie"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def mirror() -> str:
+    """The one that the host's apt uses, unless DEBIAN_MIRROR names another."""
+    named = os.environ.get("DEBIAN_MIRROR", "").split() or subprocess.check_output(
+        [program("apt-get"), "indextargets", "--format", "$(REPO_URI)", "Label: Debian"],
+        text=True).split()
+    if not named:
+        raise Error("The guest's kernel comes from Debian, and this machine's apt knows no Debian "
+                    "mirror. Run 'apt-get update', or set DEBIAN_MIRROR to a mirror's URL.")
+    return named[0]
+
+
+class Apt:
+    """The host's, for programs that are to run on the host's libraries."""
+
+    def _environment(self) -> dict[str, str]:
+        return dict(os.environ)
+
+    def _apt(self, tool: str, *arguments: str, cwd: str = "/") -> str:
+        result = subprocess.run([program(tool), "-q", *arguments], cwd=cwd, env=self._environment(),
+                                stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if result.returncode:
+            raise Error(f"{result.stderr}'{tool} {' '.join(arguments)}' failed. Check the network, "
+                        "run 'apt-get update', and try again.")
+        return result.stdout
+
+    def names(self, prefix: str) -> set[str]:
+        return set(self._apt("apt-cache", "pkgnames", prefix).split())
+
+    def with_dependencies(self, packages: list[str]) -> list[str]:
+        """What installing them would bring."""
+        plan = self._apt("apt-get", "install", "--simulate", "--no-install-recommends", *packages)
+        return [line.split()[1] for line in plan.splitlines() if line.startswith("Inst ")]
+
+    def unpack(self, packages: list[str], into: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=into) as debs:
+            self._apt("apt-get", "download", *packages, cwd=debs)
+            for deb in Path(debs).glob("*.deb"):
+                subprocess.run([program("dpkg-deb"), "-x", deb, into], check=True)
+
+    def unpack_with_libraries(self, packages: list[str], into: Path) -> None:
+        """Libraries change their names from one release to the next, so apt is asked for them."""
+        say(f"Fetching {' '.join(packages)}")
+        libraries = [name for name in self.with_dependencies(packages) if name.startswith("lib")]
+        self.unpack(packages + libraries, into)
+
+
+class Archive(Apt):
+    """SUITE, for x86-64, through an apt with a state of its own."""
+
+    def __init__(self, backports: bool = False) -> None:
+        self._suites = [SUITE] + [f"{SUITE}-backports"] * backports
+        self._state = CACHE / "apt" / self._suites[-1]
+
+    def _environment(self) -> dict[str, str]:
+        return {**os.environ, "APT_CONFIG": str(self._state / "apt.conf")}
+
+    def update(self) -> None:
+        state = self._state
+        settings = {
+            "APT::Architecture": "amd64", "APT::Architectures": "amd64",
+            "APT::Sandbox::User": getpass.getuser(), "Debug::NoLocking": "true",
+            "APT::Update::Error-Mode": "any", "Acquire::Languages": "none",
+            "Dir::State": state, "Dir::State::status": state / "status", "Dir::Cache": state,
+            "Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": state / "none",
+            "Dir::Etc::Preferences": "/dev/null", "Dir::Etc::PreferencesParts": state / "none",
+        }
+        with locked(f"apt-{state.name}"):
+            for directory in "lists/partial", "archives/partial", "none":
+                (state / directory).mkdir(parents=True, exist_ok=True)
+            (state / "status").touch()
+            (state / "sources.list").write_text("".join(
+                f"deb [signed-by={KEYRING}] {mirror()} {suite} main\n" for suite in self._suites))
+            (state / "apt.conf").write_text(
+                "".join(f'{name} "{value}";\n' for name, value in settings.items()))
+            self._apt("apt-get", "update")

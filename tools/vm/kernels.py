@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""From what the user calls a kernel, in KERNEL or --kernel, to its directory."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import debian
+from host import TOP, Error
+from machine import Kernel
+
+OLDEST = "6.12"
+SELF_BUILT = ("debug", "debug-rt", "arm64-64k", "armhf")
+HELP = (f"a series of Debian's such as {OLDEST}, or newest, either with -rt for real time; "
+        f"{', '.join(SELF_BUILT)}; or a directory")
+
+
+def default() -> str:
+    return os.environ.get("KERNEL") or OLDEST
+
+
+def find(typed: str) -> Kernel:
+    """Fetches or builds the kernel if the cache does not have it."""
+    name = typed.strip().lower()
+    if debian.NAME.fullmatch(name):
+        return Kernel(debian.kernel(name))
+    if name in SELF_BUILT:
+        built = subprocess.run([TOP / "tools/kernel/build", name], stdout=subprocess.PIPE, text=True)
+        if built.returncode:
+            raise Error(f"The {name} kernel did not build; see above.")
+        return Kernel(Path(built.stdout.rstrip("\n")))
+    if not Path(typed).is_dir():
+        raise Error(f"There is no kernel '{typed}'. Give {HELP}.")
+    return Kernel(Path(typed).resolve())
