@@ -70,6 +70,13 @@ unsuitable_machine() {
 	refused_early 'too old.*6\.12' setarch --uname-2.6 tcroce add one
 	refused_early 'no BTF.*CONFIG_DEBUG_INFO_BTF' hidden /sys/kernel/btf tcroce add one
 	refused_early 'not installed.*make install' hidden /lib/modules tcroce add one
+	refused_early 'not installed.*nor are the headers' hidden /lib/modules tcroce doctor
+	mkdir -p /var/lib/tcroce
+	defer rm -r /var/lib/tcroce
+	printf '%s\n' 'CC qp.o' 'qp.c:7: error: no such member' 'make: Error 1' \
+		>"/var/lib/tcroce/$(uname -r).log"
+	refused_early 'did not build: qp.c:7: error: no such member.*earlier kernel' \
+		hidden /lib/modules tcroce doctor
 	refused_early "cannot be a device's name" tcroce add one --name 'a%d'
 	refused_early 'no tcroce device x, as the module is not loaded' tcroce del x
 	refused_early 'not loaded.*tcroce add' tcroce doctor

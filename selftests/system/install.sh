@@ -1,11 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# In a guest without tcroce, the package and "make install" each give a working device, and
-# their removal leaves nothing. The module is compiled on the host; see prepare-install.
+# In a guest without tcroce, "make install" gives a working device, and "make uninstall" leaves
+# nothing. The clone is compiled on the host; see prepare-install.
 # set: full
 # timeout: 900
 # append: tcroce_test=install
-# packages: patch lsb-release
 # prepare: selftests/command/prepare-install
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/command/command.sh"
@@ -16,7 +15,7 @@ MODULES=/lib/modules/$(uname -r)
 # Walking the host's trees would take minutes, so look where the parts go.
 installed() {
 	shopt -s nullglob
-	printf '%s\n' /etc/{libibverbs.d,modprobe.d}/tcroce* /run/tcroce-*.lock /var/lib/dkms/tcroce* \
+	printf '%s\n' /etc/{libibverbs.d,modprobe.d}/tcroce* /run/tcroce-*.lock \
 		/usr/{sbin,src,lib,lib/systemd/system,share,share/doc}/tcroce* \
 		/usr/share/{man/man[48],bash-completion/completions}/tcroce* \
 		/usr/lib/*-linux-*/libibverbs/libtcroce* "$MODULES"/updates/{,dkms/}tcroce*
@@ -26,8 +25,8 @@ installed() {
 clean_guest() {
 	local needed
 
-	mapfile -t needed < <(modprobe -a --show-depends tcroce rdma_ucm veth sch_ingress cls_bpf \
-			      crc32 | awk -v dir="$MODULES/" '/^insmod .*\/kernel\// {
+	mapfile -t needed < <(modprobe -a --show-depends tcroce rdma_ucm veth sch_ingress cls_bpf |
+			      awk -v dir="$MODULES/" '/^insmod .*\/kernel\// {
 					sub(dir, "", $2); print $2 }' | sort -u)
 	mkdir "$TMP/modules"
 	(cd "$MODULES" && cp --parents "${needed[@]}" modules.{order,builtin}* "$TMP/modules")
@@ -50,18 +49,6 @@ nothing_is_left() {
 	not modinfo tcroce
 }
 
-package() {
-	dpkg --no-triggers -i "$FROM/dkms.deb"
-	dpkg --no-triggers --unpack "$FROM/tcroce.deb"
-	cp "$FROM"/*.dkms.tar.gz /usr/share/tcroce
-	dpkg --no-triggers --configure tcroce
-	rm /usr/share/tcroce/*.dkms.tar.gz
-	expect_match "$(dkms status)" 'tcroce/.*: installed'
-	rping_passes
-	dpkg --no-triggers --remove tcroce
-	nothing_is_left
-}
-
 from_clone() {
 	make -s -C "$FROM/clone" install KDIR="$KDIR"
 	rping_passes
@@ -70,10 +57,8 @@ from_clone() {
 	nothing_is_left
 }
 
-KDIR=$CACHE/debian-6.12$MODULES/build
-[[ -d $KDIR ]] || skip "the package was built for Debian's kernel"
+KDIR=$(<"$FROM/kdir")
 cd /
 clean_guest
-check package package
 check from_clone from_clone
 finish

@@ -30,7 +30,7 @@ def _speeds(result: Result) -> dict[str, float]:
             for name, median in medians.items()}
 
 
-def render(results: list[Result]) -> str:
+def render(results: list[Result], kernel: str) -> str:
     shown = [result for result in results if result["times_soft_roce"]]
     fastest = max((max(_speeds(result).values()) for result in shown), default=1)
     steps = min(math.ceil(fastest), LONGEST)
@@ -38,7 +38,7 @@ def render(results: list[Result]) -> str:
     height = TOP + GROUP * len(shown) + 24
 
     parts = [_box(0, 0, WIDTH, height, "white"),
-             _text(16, 26, "Speed as a multiple of Soft-RoCE's", 'font-size="16"')]
+             _text(16, 26, f"Speed as a multiple of Soft-RoCE's, on Linux {kernel}", 'font-size="16"')]
     for n, (name, colour) in enumerate(COLOURS.items()):
         x = LEFT + 100 * n
         parts += [_box(x, 40, BAR, BAR, colour), _text(x + BAR + 5, 50, name)]

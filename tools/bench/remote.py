@@ -43,6 +43,12 @@ def _reach(place: str, undo: ExitStack) -> tuple[Host, str]:
     return replace(host, load=load), interface
 
 
+def kernel_releases(places: list[str]) -> str:
+    with ExitStack() as undo:
+        releases = [_reach(place, undo)[0].run("uname", "-r").strip() for place in places]
+    return " and ".join(dict.fromkeys(releases))
+
+
 @contextmanager
 def testbed(client: str, server: str) -> Iterator[TwoHosts]:
     with ExitStack() as undo:

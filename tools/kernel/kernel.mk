@@ -1,19 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
 # These kernels have no Soft-RoCE, so the second guest of a pair boots Debian's.
-run-on = kernel=$$(tools/kernel/build $(1)) && \
-	selftests/run --kernel "$$kernel" --peer-kernel "$$(tools/vm/kernel)"
+run-on = selftests/run --kernel $(1) --peer-kernel newest
+
+# What CI boots on the kernels that the quick set does not run on: a little of every part.
+short-tests := preemption kernel-verbs 'life-changes:link*' drop-in 'tools-veth:mtu1500*' \
+	'storage-quick:nvme*'
 
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
 debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transport wire-recovery \
-	fuzz-frames life-changes life-removal net-links net-multicast net-containers storage-quick:nvme
+	fuzz-frames life-changes life-removal net-links net-multicast net-containers preemption \
+	storage-quick:nvme
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
 # perftest reads a counter that 32-bit ARM keeps from user space.
 armhf-tests := verbs kernel-verbs builtin 'tools-veth:*ping*' other-architecture
 
-FULL_TARGETS += test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
-.PHONY: test-debug test-arch
+FULL_TARGETS += test-newest test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
+.PHONY: test-kernels test-newest test-debug test-arch
+
+test-kernels: deps ## Run a short set on the newest kernel and on its real-time flavour
+	@selftests/run -j2 --kernel newest $(short-tests)
+	@selftests/run -j2 --kernel newest-rt $(short-tests)
+
+test-newest: deps ## Run the quick set on both of those, and the storage workloads on the first
+	@selftests/run --kernel newest
+	@selftests/run --kernel newest-rt
+	@selftests/run -j2 --kernel newest --full 'storage-*' rnbd-paths
 
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
 	@$(call run-on,debug) -j2 --slow 6 --last checkers $(or $(TESTS),$(debug-tests))

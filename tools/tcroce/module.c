@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The kernel module, and what it needs of the machine. */
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -12,7 +14,8 @@
 #include "module.h"
 #include "util.h"
 
-#define REMOVE_TIMEOUT_NS (15 * NSEC_PER_SEC)
+#define REMOVE_TIMEOUT_NS	(15 * NSEC_PER_SEC)
+#define BUILD_LOGS		"/var/lib/tcroce"
 
 bool module_loaded(void)
 {
@@ -45,10 +48,42 @@ int require_kernel(void)
 	return 0;
 }
 
+static bool module_installed(void)
+{
+	return !system("PATH=$PATH:/usr/sbin:/sbin modinfo tcroce >/dev/null 2>&1");
+}
+
+/* The package's try-build leaves a log only for a kernel that it could not build for. */
+static int explain_absence(void)
+{
+	char path[PATH_MAX], line[256] = "";
+	struct utsname uts;
+	FILE *log;
+
+	uname(&uts);
+	snprintf(path, sizeof(path), BUILD_LOGS "/%s.log", uts.release);
+	log = fopen(path, "re");
+	if (log) {
+		while (fgets(line, sizeof(line), log) && !strcasestr(line, "error"))
+			;
+		fclose(log);
+		return fail(ENOENT, "there is no module for Linux %s, as it did not build: %.*s\n"
+			    "Boot an earlier kernel, or install a newer tcroce. The log is %s",
+			    uts.release, (int)strcspn(line, "\n"), line, path);
+	}
+
+	snprintf(path, sizeof(path), "/lib/modules/%s/build", uts.release);
+	return fail(ENOENT, "the module is not installed for Linux %s%s.\n"
+		    "Run \"make install\", or with the package: dkms autoinstall", uts.release,
+		    access(path, F_OK) ? ", nor are the headers that it needs: install those first" : "");
+}
+
 int require_module(void)
 {
 	if (module_loaded())
 		return 0;
+	if (!module_installed())
+		return explain_absence();
 	return fail(ENODEV, "the module is not loaded, so there is no device.\n"
 		    "Create one with: tcroce add INTERFACE");
 }
@@ -74,8 +109,7 @@ static int run_modprobe(bool drop_in)
 		return fail(EKEYREJECTED, "the kernel takes only signed modules (Secure Boot).\n"
 			    "Enrol the signing key: mokutil --import /var/lib/dkms/mok.pub");
 	if (strstr(said, "not found"))
-		return fail(ENOENT, "the module is not installed for this kernel (%s).\n"
-			    "Run \"make install\", or with the package: dkms autoinstall", said);
+		return explain_absence();
 	if (!access("/sys/module/rdma_rxe", F_OK))
 		return fail(EBUSY, "cannot load the module (%s).\n"
 			    "Drop-in mode excludes Soft-RoCE. Run: rmmod rdma_rxe", said);

@@ -40,10 +40,12 @@ def _kvm_works(kernel: Kernel) -> bool:
     return (cached(f"kvm-{platform.release()}", judge) / "works").exists()
 
 
+def fastest(kernel: Kernel) -> list[str]:
+    return KVM if _kvm_works(kernel) else ["-accel", "tcg,thread=multi", "-cpu", kernel.arch.cpu]
+
+
 def arguments(machine: Machine) -> list[str]:
-    arch = machine.kernel.arch
     if machine.icount:
-        return ["-accel", "tcg", "-cpu", arch.counted_cpu, "-icount", "shift=0,sleep=off"]
-    if _kvm_works(machine.kernel):
-        return KVM
-    return ["-accel", "tcg,thread=multi", "-cpu", arch.cpu]
+        return ["-accel", "tcg", "-cpu", machine.kernel.arch.counted_cpu,
+                "-icount", "shift=0,sleep=off"]
+    return fastest(machine.kernel)

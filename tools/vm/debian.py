@@ -20,21 +20,24 @@ ARCHIVE = Archive(backports=True)
 NAME = re.compile(r"(?P<series>newest|\d+\.\d+)(?P<flavour>-rt)?")
 
 
+def version_of(release: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", release)]
+
+
+def series_of(release: str) -> str:
+    return ".".join(map(str, version_of(release)[:2]))
+
+
 def _latest(series: str) -> str:
     """The last release of a series, as in 6.12.117+deb13."""
     ARCHIVE.update()
     releases = sorted((name.removeprefix("linux-kbuild-")
-                       for name in ARCHIVE.names("linux-kbuild-")),
-                      key=lambda release: [int(part) for part in re.findall(r"\d+", release)])
+                       for name in ARCHIVE.names("linux-kbuild-")), key=version_of)
     for release in reversed(releases):
         if series in ("newest", series_of(release)):
             return release
     raise Error(f"Debian has no headers for Linux {series}. Choose from: "
                 f"{', '.join(dict.fromkeys(map(series_of, releases)))}, newest.")
-
-
-def series_of(release: str) -> str:
-    return ".".join(re.findall(r"\d+", release)[:2])
 
 
 def _packages(abi: str, flavour: str) -> list[str]:
@@ -51,7 +54,7 @@ def _decompress_module(packed: Path) -> None:
     packed.unlink()
 
 
-def _decompress_image(bzimage: Path, elf: Path) -> None:
+def decompress_image(bzimage: Path, elf: Path) -> None:
     """QEMU boots the ELF image through its PVH entry; the offsets are the x86 boot protocol's."""
     image = bzimage.read_bytes()
     offset, length = struct.unpack_from("<II", image, 0x248)
@@ -81,7 +84,7 @@ def _fill_kernel(root: Path, series: str, flavour: str) -> None:
     _settle_headers(root, modules / "build")
 
     # So that no guest has to decompress anything. None of them has a screen or a sound card.
-    _decompress_image(next(root.glob("**/vmlinuz*")), root / "vmlinuz")
+    decompress_image(next(root.glob("**/vmlinuz*")), root / "vmlinuz")
     for unused in "drivers/gpu", "drivers/media", "drivers/net/wireless", "sound":
         shutil.rmtree(modules / "kernel" / unused)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -49,6 +49,10 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
         if not complete.exists():
             shutil.rmtree(entry, ignore_errors=True)
             entry.mkdir(parents=True)
-            fill(entry)
+            try:
+                fill(entry)
+            except BaseException:
+                shutil.rmtree(entry)
+                raise
             complete.touch()
     return entry
