@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * When to use the vector unit. x86's crc32_le() goes by tables, and without
- * fast short REP MOVSB its memcpy() moves eight bytes at a time.
+ * When to use the vector unit. x86's crc32_le() goes by tables or, on newer kernels,
+ * takes the FPU twice for each packet, which the benchmark's "write" rows show.
+ * Without fast short REP MOVSB its memcpy() moves eight bytes at a time.
  */
 #include <linux/jump_label.h>
 #include <linux/percpu.h>

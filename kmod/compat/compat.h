@@ -35,12 +35,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define system_dfl_wq		system_unbound_wq
 #endif
 
-/* Only x86-64 asks, and there crc32_le() went by tables. */
-#ifdef LACKS_CRC_OPTIMIZATIONS
-#define CRC32_LE_OPTIMIZATION	0
-#define crc32_optimizations()	0
-#endif
-
 /* The flag went when it became the rule. Without it, a program could pass any pointer. */
 #if defined(KF_TRUSTED_ARGS) && defined(CONFIG_DEBUG_INFO_BTF)
 #undef BTF_ID_FLAGS

@@ -10,7 +10,6 @@ compat-flags := -include $(src)/compat/compat.h \
 	$(call lacks,QUOTED_NAMESPACE,	linux/module.h,		import_ns. ns.) \
 	$(call lacks,LAZY_PREEMPTION,	linux/thread_info.h,	TIF_NEED_RESCHED_LAZY) \
 	$(call lacks,DEFAULT_WORKQUEUE,	linux/workqueue.h,	system_dfl_wq) \
-	$(call lacks,CRC_OPTIMIZATIONS,	linux/crc32.h,		crc32_optimizations) \
 	$(call lacks,DEVICE_WITH_NET,	rdma/ib_verbs.h,	ib_alloc_device_with_net) \
 	$(call lacks,REPORT_PORT_EVENT,	rdma/ib_verbs.h,	report_port_event) \
 	$(call lacks,DMA_HANDLES,	rdma/ib_verbs.h,	\*reg_user_mr.[^;]*ib_dmah) \
