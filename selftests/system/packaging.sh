@@ -52,7 +52,7 @@ unit() {
 	need systemd-analyze
 	sed "s|@PREFIX@/sbin/tcroce|$TCROCE|; /^Documentation/d" "$FROM/tcroce@.service" \
 		>"$TMP/tcroce@.service"
-	expect_eq "$(systemd-analyze verify "$TMP/tcroce@.service" 2>&1)" ""
+	expect_eq "$(XDG_RUNTIME_DIR=$TMP systemd-analyze --user verify "$TMP/tcroce@.service" 2>&1)" ""
 }
 
 check completion completion

@@ -53,7 +53,7 @@ dkms_skips_a_kernel_that_does_not_fit() {
 
 	cp -rs "$("$TOP/tools/vm/kernel" --kdir newest)" "$kdir"
 	rm "$kdir/arch/x86/include/generated/asm/rwonce.h"
-	sed -i "/^KBUILD_OUTPUT/d" "$kdir/Makefile"
+	sed -i "s|^KBUILD_OUTPUT=.*|KBUILD_OUTPUT=$kdir|" "$kdir/Makefile"
 	release=$("$TOP/tools/vm/kernel" --release newest)
 
 	"$TOP/tools/packaging/build-deb" "$TMP/build"
@@ -65,7 +65,7 @@ dkms_skips_a_kernel_that_does_not_fit() {
 		--sourcetree "$root/usr/src" >"$TMP/said" 2>&1 || status=$?
 	expect_match "$(<"$TMP/said")" "does not build for Linux ${release/+/.}, and is skipped"
 	expect_eq "$status" 77
-	grep 'error.*rwonce.h' "$root/tcroce/$release.log"
+	expect_match "$(<"$root/tcroce/$release.log")" 'error.*rwonce.h'
 }
 
 for name in another_distribution_is_told_what_is_missing once_set_up_apt_is_not_needed \

@@ -12,6 +12,7 @@ start_nfs_server() {
 	unpack_workload nfs exportfs
 	grep -q ^_rpc: /etc/passwd || echo '_rpc:x:990:65534::/run/rpcbind:/bin/false' >>/etc/passwd
 	mkdir -p /run/rpcbind /var/lib/nfs/v4recovery "$1"
+	touch /var/lib/nfs/{etab,rmtab}
 	: >/etc/exports
 	printf '[exports]\nrootdir=%s\n' "$1" >/etc/nfs.conf
 	mount -t tmpfs root "$1"
