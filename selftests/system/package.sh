@@ -29,7 +29,7 @@ step() {
 	read -ra accel < <("$TOP/tools/vm/kernel" --accel)
 	qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35 "${accel[@]}" -smp 2 \
 		-m 3072 -drive "file=$DISK,format=raw,if=virtio,cache=unsafe" \
-		-netdev hubport,id=nowhere,hubid=0 -device virtio-net-pci,netdev=nowhere,romfile= \
+		-netdev user,id=nowhere,restrict=on -device virtio-net-pci,netdev=nowhere,romfile= \
 		-serial "file:$RESULTS/$1-console.log" -serial "file:$log" \
 		-kernel "$TMP/vmlinuz" -initrd "$TMP/initrd" -append "root=/dev/vda rw console=ttyS0 \
 		panic=-1 oops=panic mitigations=off norandmaps net.ifnames=0 tcroce_step=$1"

@@ -32,7 +32,8 @@ once_set_up_apt_is_not_needed() {
 
 	mkdir "$TMP/broken"
 	for program in apt-get apt-cache sudo; do
-		printf '#!/bin/sh\necho %s >>"%s"\nexit 1\n' $program "$TMP/called" >"$TMP/broken/$program"
+		printf '#!/bin/sh\necho %s >>"%s"\nexit 1\n' "$program" "$TMP/called" \
+			>"$TMP/broken/$program"
 		chmod +x "$TMP/broken/$program"
 	done
 	PATH=$TMP/broken:$PATH

@@ -38,7 +38,8 @@ def render(results: list[Result], kernel: str) -> str:
     height = TOP + GROUP * len(shown) + 24
 
     parts = [_box(0, 0, WIDTH, height, "white"),
-             _text(16, 26, f"Speed as a multiple of Soft-RoCE's, on Linux {kernel}", 'font-size="16"')]
+             _text(16, 26, f"Speed as a multiple of Soft-RoCE's, on Linux {kernel}",
+                   'font-size="16"')]
     for n, (name, colour) in enumerate(COLOURS.items()):
         x = LEFT + 100 * n
         parts += [_box(x, 40, BAR, BAR, colour), _text(x + BAR + 5, 50, name)]

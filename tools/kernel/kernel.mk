@@ -29,7 +29,8 @@ test-newest: deps ## Run the quick set on both of those, and the storage workloa
 	@selftests/run -j2 --kernel newest --full 'storage-*' rnbd-paths
 
 test-debug: deps ## Run tests on a kernel with KASAN, lockdep, kmemleak and more [TESTS]
-	@$(call run-on,debug) -j2 --slow 6 --last checkers $(or $(TESTS),$(debug-tests))
+	@$(call run-on,debug) -j2 --slow 6 --append sysctl.kernel.hung_task_timeout_secs=720 \
+		--last checkers $(or $(TESTS),$(debug-tests))
 
 test-arch: deps ## Run tests on MACHINE=arm64-64k, armhf or compat32 [TESTS]
 ifeq ($(MACHINE),compat32)

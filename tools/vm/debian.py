@@ -43,7 +43,8 @@ def _latest(series: str) -> str:
 def _packages(abi: str, flavour: str) -> list[str]:
     """Debian splits a kernel differently from one series to the next; take the parts that exist."""
     release = f"{abi}{flavour}-amd64"
-    parts = {f"linux-{part}-{release}" for part in ("base", "binary-unsigned", "modules", "headers")}
+    parts = {f"linux-{part}-{release}"
+             for part in ("base", "binary-unsigned", "modules", "headers")}
     parts |= {f"linux-image-{release}-unsigned", f"linux-kbuild-{abi}",
               f"linux-headers-{abi}-common", f"linux-headers-{abi}-common{flavour}"}
     return sorted(parts & ARCHIVE.names("linux-"))

@@ -25,7 +25,8 @@ def find(typed: str) -> Kernel:
     if debian.NAME.fullmatch(name):
         return Kernel(debian.kernel(name))
     if name in SELF_BUILT:
-        built = subprocess.run([TOP / "tools/kernel/build", name], stdout=subprocess.PIPE, text=True)
+        built = subprocess.run([TOP / "tools/kernel/build", name], stdout=subprocess.PIPE,
+                               text=True)
         if built.returncode:
             raise Error(f"The {name} kernel did not build; see above.")
         return Kernel(Path(built.stdout.rstrip("\n")))
