@@ -85,6 +85,16 @@ add_addresses() {
 	ip_on "$1" "${commands[@]}"
 }
 
+# Under the checkers the verifier takes minutes, so a slow run keeps the programs for the next case.
+_keep_programs() {
+	local name
+
+	((${TEST_SLOW:-1} > 1)) && mkdir /sys/fs/bpf/tcroce 2>/dev/null || return 0
+	for name in tcroce_ingress tcroce_egress; do
+		bpftool prog pin name $name /sys/fs/bpf/tcroce/$name 2>/dev/null || true
+	done
+}
+
 # add_device HOST [IFACE]: make the host's DEV.
 add_device() {
 	local driver=${DRIVER[$1]:-${TCROCE_DRIVER:-tcroce}}
@@ -94,6 +104,7 @@ add_device() {
 	on "$1" sh -c "[ -e /dev/infiniband/rdma_cm ] || modprobe rdma_ucm
 		       rdma link add ${DEV[$1]} type $driver netdev ${IFACE[$1]}"
 	defer on "$1" rdma link del "${DEV[$1]}"
+	_keep_programs
 }
 
 # find_gid DEV ADDRESS: print the index of the address's GID, if it has one yet.
