@@ -20,8 +20,8 @@ $(O)/settings: FORCE
 # find the kfuncs, unless they are built in; and Kbuild leaves it out silently.
 $(O)/tcroce.ko: $(SOURCES) $(wildcard compat/* ../bpf/*.[ch] $(KDIR)/Module.symvers) $(O)/settings
 	@ln -sfn $(abspath $(SOURCES) compat) $(O)/
-	+@output=$$(sh compat/with-btf $(KDIR) $(RELEASE) $(abspath $(O))/kernel) && \
-	$(MAKE) --no-print-directory -C $(KDIR) $${output:+KBUILD_OUTPUT=$$output} \
+	+@shadow=$$(sh compat/with-btf $(KDIR) $(RELEASE) $(abspath $(O))/kernel) && \
+	$(MAKE) --no-print-directory -C $${shadow:-$(KDIR)} $${shadow:+KBUILD_OUTPUT=$$shadow} \
 		M=$(abspath $(O)) TCROCE_TOP=$(abspath ..) $(CHECKS) modules
 	@readelf -WSs $@ | grep -qE '\.BTF | tcroce_ingress$$' || { rm $@; \
 		echo "error: tcroce.ko got no BTF. Install pahole, and build for a kernel that has" \

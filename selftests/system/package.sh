@@ -20,14 +20,15 @@ releases() {
 	on_disk 'ls -p /boot' | sed -n 's|.*/vmlinuz-\([^/]*\)/.*|\1|p' | sort -V
 }
 
-# step NAME RELEASE: boot that kernel, with the initramfs that the guest made for it.
+# step NAME RELEASE: boot that kernel, with the initramfs that the guest made for it. It gets one
+# CPU, since with more QEMU 7.2 can kill it, and a step cannot be run twice.
 step() {
 	local log=$RESULTS/$1.log accel
 
 	on_disk "dump /boot/vmlinuz-$2 $TMP/vmlinuz"
 	on_disk "dump /boot/initrd.img-$2 $TMP/initrd"
 	read -ra accel < <("$TOP/tools/vm/kernel" --accel)
-	qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35 "${accel[@]}" -smp 2 \
+	qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35 "${accel[@]}" \
 		-m 3072 -drive "file=$DISK,format=raw,if=virtio,cache=unsafe" \
 		-netdev user,id=nowhere,restrict=on -device virtio-net-pci,netdev=nowhere,romfile= \
 		-serial "file:$RESULTS/$1-console.log" -serial "file:$log" \

@@ -48,21 +48,44 @@ kernel_names() {
 	refuses 'no headers for Linux 5\.4\. Choose from: 6\.12' "$TOP/tools/vm/kernel" 5.4
 }
 
-# With this machine's DKMS, on headers that lack one. 77 is what its callers take for a skip.
-dkms_skips_a_kernel_that_does_not_fit() {
-	local kdir=$TMP/headers root=$TMP/root release status=0 source
+# headers_without FILE: copy the newest kernel's build directory to $TMP/build, less that file.
+headers_without() {
+	local from
 
-	cp -rs "$("$TOP/tools/vm/kernel" --kdir newest)" "$kdir"
-	rm "$kdir/arch/x86/include/generated/asm/rwonce.h"
-	sed -i "s|^KBUILD_OUTPUT=.*|KBUILD_OUTPUT=$kdir|" "$kdir/Makefile"
+	from=$("$TOP/tools/vm/kernel" --kdir newest)
+	defer rm -r "$TMP/build"
+	cp -r "$from" "$TMP/build"
+	ln -sfn "$(readlink -f "$from/scripts")" "$TMP/build/scripts"
+	ln -sfn "$(readlink -f "$from/tools")" "$TMP/build/tools"
+	sed -i "s|^KBUILD_OUTPUT=.*|KBUILD_OUTPUT=$TMP/build|" "$TMP/build/Makefile"
+	rm "$TMP/build/$1"
+}
+
+# The guest of package.sh takes it from sysfs too.
+btf_comes_from_the_image() {
+	local make=(make -s -j2 -C "$TOP/kmod" KDIR="$TMP/build" O="$TMP/out")
+
+	headers_without vmlinux
+	refuses 'found no BTF.*after booting that kernel' "${make[@]}"
+	cp "$("$TOP/tools/vm/kernel" newest)"/lib/modules/*/vmlinuz* "$TMP/vmlinuz"
+	"${make[@]}"
+	expect_match "$(readelf -WS "$TMP/out/tcroce.ko")" ' \.BTF '
+	expect_eq "$(find "$TMP/build" -newer "$TMP/vmlinuz")" "" "written among the headers"
+}
+
+# With this machine's DKMS. 77 is what its callers take for a skip.
+dkms_skips_a_kernel_that_does_not_fit() {
+	local root=$TMP/root release status=0 source
+
+	headers_without arch/x86/include/generated/asm/rwonce.h
 	release=$("$TOP/tools/vm/kernel" --release newest)
 
-	"$TOP/tools/packaging/build-deb" "$TMP/build"
-	dpkg-deb -x "$TMP"/build/tcroce_*.deb "$root"
+	"$TOP/tools/packaging/build-deb" "$TMP/deb"
+	dpkg-deb -x "$TMP"/deb/tcroce_*.deb "$root"
 	source=("$root"/usr/src/tcroce-*)
 	mkdir "$root/dkms"
 	sign_file=none "$CACHE/package-dkms/usr/sbin/dkms" build -m tcroce -v "${source[0]##*-}" \
-		-k "$release" --kernelsourcedir "$kdir" --dkmstree "$root/dkms" \
+		-k "$release" --kernelsourcedir "$TMP/build" --dkmstree "$root/dkms" \
 		--sourcetree "$root/usr/src" >"$TMP/said" 2>&1 || status=$?
 	expect_match "$(<"$TMP/said")" "does not build for Linux ${release/+/.}, and is skipped"
 	expect_eq "$status" 77
@@ -70,7 +93,7 @@ dkms_skips_a_kernel_that_does_not_fit() {
 }
 
 for name in another_distribution_is_told_what_is_missing once_set_up_apt_is_not_needed \
-	    kernel_names dkms_skips_a_kernel_that_does_not_fit; do
+	    kernel_names btf_comes_from_the_image dkms_skips_a_kernel_that_does_not_fit; do
 	check "$name" "$name"
 done
 finish

@@ -41,7 +41,7 @@ await_gids() {
 unpack_workload() {
 	command -v "$2" >/dev/null ||
 		tar -C "${XDG_CACHE_HOME:?}/tcroce/workload-$1" -c --exclude=./usr/share . |
-		tar -C / -x --keep-directory-symlink --skip-old-files
+		tar -C / -x --no-same-owner --keep-directory-symlink --skip-old-files
 }
 
 # counter HOST NAME...: print these counters of the host's device.
