@@ -161,7 +161,7 @@ class Connection:
         self.peer = peer
         self.qp = resources.keep(self.create(atomic_write))
 
-        route = GlobalRoute(dgid=GID(gid_of(path.peer).exploded), flow_label=flow_label,
+        route = GlobalRoute(dgid=GID(gid_of(path.peer).packed.hex(":", 2)), flow_label=flow_label,
                             sgid_index=resources.device.gid_index(path.device),
                             traffic_class=tclass)
         attr = QPAttr(path_mtu=mtu.bit_length() - 8)
