@@ -14,23 +14,26 @@ static inline bool gid_equal(const struct tcroce_gid *a, const struct tcroce_gid
 		 (a->word[2] ^ b->word[2]) | (a->word[3] ^ b->word[3]));
 }
 
-/* Is the frame for an address, or a group, of this device? */
-static inline bool admit_address(struct rx_state *state, struct __sk_buff *skb)
+/* The address, or the group, of this device that the frame is for; or NULL. */
+static inline const struct tcroce_gid_entry *admit_address(struct rx_state *state,
+							   struct __sk_buff *skb)
 {
 	struct tcroce_gid_key *local = &state->local;
+	const struct tcroce_gid_entry *address;
 
-	train_destination(&state->train, &local->gid);
+	train_destination(&state->train, local);
 	local->dev = state->note.dev;
-	local->vlan = TCROCE_NO_VLAN;
 	state->multicast = train_is_multicast(&state->train);
-	if (state->multicast) {
+	if (state->multicast)
 		__builtin_memset(local->mac, 0, sizeof(local->mac));
-	} else {
-		/* VLAN 0 only carries a priority. */
-		if (skb->vlan_present && skb->vlan_tci & VLAN_ID_MASK)
-			local->vlan = skb->vlan_tci & VLAN_ID_MASK;
+	else
 		bpf_skb_load_bytes(skb, 0, local->mac, sizeof(local->mac));
-	}
+	address = bpf_map_lookup_elem(&tcroce_gids, local);
+	if (address || state->multicast || skb->pkt_type != TRAIN_PACKET_HOST)
+		return address;
+
+	/* A balance-alb bond has its peers send to its slaves' MAC addresses. */
+	bpf_tcroce_own_mac(skb, local);
 	return bpf_map_lookup_elem(&tcroce_gids, local);
 }
 
@@ -62,8 +65,9 @@ static inline void admit_run(const struct rx *rx)
 			       entry->type == QPT_UC ? ROCE_UC : ROCE_XRC;
 	state->run.from_peer = gid_equal(&state->source.gid, &entry->peer_gid) &&
 			       gid_equal(&state->local.gid, &entry->local_gid) &&
-			       state->local.vlan == entry->vlan;
-	state->run.signed_port = (train_udp(&state->train, 0) >> 16 & REPORT_SIGNATURE_MASK) ==
+			       state->local.vlan == entry->vlan &&
+			       state->local.vlan_stack == entry->vlan_stack;
+	state->run.signed_port = (train_udp(&state->train.head, 0) >> 16 & REPORT_SIGNATURE_MASK) ==
 				 report_signature(entry->peer_qpn, entry->qpn);
 }
 
@@ -95,6 +99,8 @@ static inline bool admit_opcode(const struct rx *rx, const struct roce_packet *p
 
 	if (pkt->op == OP_CNP)
 		return true;
+	if (pkt->op == OP_PROOF)
+		return rx_reliable(rx) && pkt->psn == rx_peer_token(rx);
 	if (rx->entry->type == (request ? QPT_XRC_SEND : QPT_XRC_RECV))
 		return false;
 	if (pkt->op == OP_REPORT)
@@ -121,7 +127,7 @@ static inline enum tcroce_drop admit_to_qp(const struct rx *rx)
 		return TCROCE_DROP_bad_opcode;
 	if (pkt->headers & HDR_DETH && pkt->qkey != entry->qkey)
 		return TCROCE_DROP_bad_qkey;
-	if (!roce_is_request(pkt->op) && pkt->op != OP_CNP && !qp_sends(entry))
+	if (!roce_is_request(pkt->op) && pkt->op < OP_CNP && !qp_sends(entry))
 		return TCROCE_DROP_qp_state;
 	return TCROCE_KEEP;
 }

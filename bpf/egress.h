@@ -59,7 +59,7 @@ static long tx_stamp_packet(__u64 index, void *context)
 static inline void tx_count(const struct tx_state *state)
 {
 	__u32 key = tcroce_qp_key(state->note.dev, state->note.qpn);
-	__u32 bytes = state->train.end - state->train.start;
+	__u32 bytes = state->train.end - state->train.head.start;
 	struct tcroce_stats_entry *stats;
 	struct tcroce_qp_entry *entry;
 
@@ -77,9 +77,9 @@ static inline void tx_count(const struct tx_state *state)
 
 static inline bool tx_has_members(const struct tx_state *state)
 {
-	struct tcroce_gid_key key = { .vlan = TCROCE_NO_VLAN, .dev = state->note.dev };
+	struct tcroce_gid_key key = { .dev = state->note.dev };
 
-	train_destination(&state->train, &key.gid);
+	train_destination(&state->train, &key);
 	return bpf_map_lookup_elem(&tcroce_gids, &key);
 }
 
@@ -104,22 +104,24 @@ static inline int egress(struct __sk_buff *skb)
 	state->packets = 0;
 	state->dropped = false;
 
-	state->train.ipv6 = from_be16(skb->protocol) == TRAIN_ETH_P_IPV6;
-	state->train.start = train_find(state->train.ip, skb, from_be16(skb->protocol));
-	if (!state->train.start || train_open(&state->train, skb))
+	if (!train_find(&state->train.head, skb) || train_open(&state->train, skb))
 		return TC_ACT_SHOT;
 	bpf_loop(TRAIN_MAX_PACKETS, tx_stamp_packet, &tx, 0);
 	if (state->train.len)
 		return TC_ACT_SHOT;
 	tx_count(state);
 
-	/* An injected loss has to look like the network's, not like a full queue. */
+	/* An injected loss has to look like the network's, not like a full queue: send it nowhere. */
 	if (state->dropped)
-		return TC_ACT_STOLEN;
+		return bpf_redirect(0, 0);
 	if (note.flags & NOTE_LOCAL)
 		return bpf_redirect(skb->ifindex, BPF_F_INGRESS);
-	if (note.flags & NOTE_MULTICAST && tx_has_members(state))
-		bpf_clone_redirect(skb, skb->ifindex, BPF_F_INGRESS);
+	if (note.flags & NOTE_MULTICAST) {
+		if (tx_has_members(state))
+			bpf_clone_redirect(skb, skb->ifindex, BPF_F_INGRESS);
+		/* Only that copy is to be known for the device's own. */
+		skb->mark = 0;
+	}
 	return TC_ACT_UNSPEC;
 }
 

@@ -81,8 +81,8 @@ static inline bool rx_take_packet(const struct rx *rx)
 		return false;
 	}
 
-	if (packet->roce.op != OP_CNP)
-		rx->entry->peer_is_tcroce = state->run.signed_port;
+	if (state->run.signed_port && rx_reliable(rx))
+		rx->entry->responder.peer_signs = true;
 	if (train_congested(&state->train))
 		rx_congestion_mark(rx, packet->roce.op);
 	return true;
@@ -105,6 +105,8 @@ static long rx_step(__u64 index, void *context)
 		rx_count(rx, cnps_received);
 		if (!rx->config->no_congestion && rx_reliable(rx))
 			requester_congested(rx);
+	} else if (op == OP_PROOF) {
+		rx->entry->peer_is_tcroce = true;
 	} else if (!rx_reliable(rx)) {
 		unreliable_packet(rx);
 	} else if (roce_is_request(op)) {
@@ -166,7 +168,7 @@ static inline __u32 rx_next_key(const struct rx *rx, __u32 index)
 	if (state->wake_key)
 		return state->wake_key;
 	if (state->multicast) {
-		key = bpf_tcroce_member(rx->skb, &state->local.gid, index);
+		key = bpf_tcroce_member(rx->skb, &state->local, index);
 		train_rewind(&state->train);
 		state->loaded = train_load(&state->train, rx->skb);
 		return key;
@@ -196,10 +198,17 @@ static long rx_run(__u64 index, void *context)
 	return !state->multicast && !state->train.len;
 }
 
+/* tcx knows no verdict for a frame that has been taken, and would pass it on. */
+static inline int rx_taken(__u32 device)
+{
+	return device & TCROCE_DEVICE_TCX ? TC_ACT_SHOT : TC_ACT_STOLEN;
+}
+
 /* A RoCE frame whose headers are in @state, or a wake-up. */
 static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 {
 	__u32 device = bpf_tcroce_device(skb);
+	const struct tcroce_gid_entry *address;
 	struct rx rx = { .skb = skb };
 
 	state->note.dev = device & TCROCE_DEVICE_ID;
@@ -213,8 +222,10 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 		state->multicast = false;
 		state->train.len = 0;
 	} else {
-		if (!admit_address(state, skb))
+		address = admit_address(state, skb);
+		if (!address)
 			return TC_ACT_UNSPEC;
+		state->gid_index = address->index;
 		state->drop = train_open(&state->train, skb);
 		if (state->drop) {
 			count_drop(&rx.stats->drops, state->drop);
@@ -225,31 +236,33 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 		if (device & TCROCE_DEVICE_DOWN)
 			state->drop = TCROCE_DROP_port_down;
 		state->loaded = train_load(&state->train, skb);
+		if (address->stacked &&
+		    bpf_tcroce_yields(skb, address->index, roce_dest_qpn(state->train.header)))
+			return TC_ACT_UNSPEC;
 	}
 	bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
 out:
 	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
-	return state->multicast ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
+	return state->multicast ? TC_ACT_UNSPEC : rx_taken(device);
 }
 
 /* Other traffic is told from the stack alone, and so never waits for the CPU lock. */
 static inline int ingress(struct __sk_buff *skb)
 {
-	__be32 ip[TRAIN_IP_WORDS] __attribute__((aligned(8))) = {};
-	__u16 ethertype = from_be16(skb->protocol);
 	int signal = 0, verdict = TC_ACT_UNSPEC;
+	struct train_head head = {};
 	struct tcroce_cpu_lock *lock;
-	__u32 zero = 0, start = 0;
 	struct rx_state *state;
+	__u32 zero = 0;
 
-	if (ethertype == TCROCE_ETH_P_SIGNAL) {
+	if (from_be16(skb->protocol) == TCROCE_ETH_P_SIGNAL) {
 		signal = bpf_tcroce_signal(skb);
 		if (signal <= 0)
-			return signal ? TC_ACT_UNSPEC : TC_ACT_STOLEN;
-	} else {
-		start = train_find(ip, skb, ethertype);
-		if (!start)
-			return TC_ACT_UNSPEC;
+			return signal ? TC_ACT_UNSPEC : rx_taken(bpf_tcroce_device(skb));
+	} else if (!train_find(&head, skb)) {
+		return TC_ACT_UNSPEC;
+	} else if (train_udp(&head, 0) >> 16 == TCROCE_PROBE_PORT && !bpf_tcroce_signal(skb)) {
+		return rx_taken(bpf_tcroce_device(skb));
 	}
 
 	lock = bpf_tcroce_cpu_lock(skb);
@@ -257,9 +270,7 @@ static inline int ingress(struct __sk_buff *skb)
 		return TC_ACT_UNSPEC;
 	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
 	if (state) {
-		__builtin_memcpy(state->train.ip, ip, sizeof(ip));
-		state->train.ipv6 = ethertype == TRAIN_ETH_P_IPV6;
-		state->train.start = start;
+		state->train.head = head;
 		state->wake_key = signal;
 		verdict = rx_frame(skb, state);
 	}

@@ -11,11 +11,14 @@
 
 /* Probes and wake-ups, which a device sends to itself: IEEE 802's local experimental type. */
 #define TCROCE_ETH_P_SIGNAL	0x88b5
+/* The source port of a probe that is dressed as a RoCE packet. */
+#define TCROCE_PROBE_PORT	ROCE_UDP_PORT
 
 /* What bpf_tcroce_device() returns. */
 #define TCROCE_DEVICE_ID	0x0ff
 #define TCROCE_DEVICE_DOWN	0x100	/* egress is missing */
 #define TCROCE_DEVICE_LOOPED	0x200	/* the device sent this frame itself */
+#define TCROCE_DEVICE_TCX	0x400	/* the interface has tcx programs at ingress */
 
 #define STRETCH_MAX_FOLLOWERS	256	/* of 256 bytes each, they fill a train */
 
@@ -61,8 +64,8 @@ enum tcroce_resend_mode {
 struct tcroce_origin {
 	__be32 grh[ROCE_GRH_LEN / 4];	/* an IPv4 header fills the second half */
 	__u8 mac[6];
-	__u16 vlan_tci;
-	__u8 has_vlan;
+	__u16 gid_index;
+	__u8 priority;			/* of its VLAN tag */
 	__u8 ipv6;
 	__u8 pad[2];
 };
@@ -119,7 +122,9 @@ void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock) TCROCE_KFUNC;
 /* Frames. */
 __u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
 int bpf_tcroce_signal(struct __sk_buff *ctx) TCROCE_KFUNC;
-__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group,
+void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address) TCROCE_KFUNC;
+int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn) TCROCE_KFUNC;
+__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
 			__u32 index) TCROCE_KFUNC;
 int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz) TCROCE_KFUNC;
 __u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,

@@ -9,7 +9,7 @@
 #include "counters.h"
 
 /* Raise with any change to this file, counters.h or kfuncs.h that moves a field or adds a duty. */
-#define TCROCE_LAYOUT		2
+#define TCROCE_LAYOUT		3
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -45,6 +45,25 @@ enum tcroce_map_role {
 static inline __u32 tcroce_qp_key(__u32 dev, __u32 qpn)
 {
 	return qpn == 1 ? dev << 24 | 1 : qpn;
+}
+
+/*
+ * A VLAN is named by two fields. "vlan" is the id of the innermost tag. "vlan_stack"
+ * is 0 for one 802.1Q tag or none, and else these bits with the id of an outer tag.
+ */
+#define TCROCE_INNER_8021AD	0x1000
+#define TCROCE_OUTER_8021AD	0x2000
+
+/* Adds a tag inside the one that there may be. Id 0 only carries a priority. */
+static inline void tcroce_vlan_nest(__u16 *vlan, __u16 *stack, __u16 id, int is_8021ad)
+{
+	if (!id)
+		return;
+	if (*vlan != TCROCE_NO_VLAN)
+		*stack = *vlan | (*stack ? TCROCE_OUTER_8021AD : 0);
+	*vlan = id;
+	if (is_8021ad)
+		*stack |= TCROCE_INNER_8021AD;
 }
 
 /* The values of enum ib_qp_state and enum ib_qp_type, named for bpftool to print. */
@@ -88,7 +107,7 @@ struct tcroce_gap {
 struct tcroce_responder {
 	__u32 epsn;
 	__u32 msn;
-	__u32 abort_psn;	/* module: the READ response that it could not make */
+	__u32 abort_psn;	/* module: the READ response that it cannot make, or not yet */
 	__u32 look_psn;		/* epsn at the last look at the gap */
 	__u32 early_psn;	/* the last PSN seen other than epsn, for diagnosis */
 	__u8 open_op;		/* enum roce_op of the message in progress, or 0 */
@@ -100,7 +119,10 @@ struct tcroce_responder {
 	__u8 replies;		/* ACKs in a row that a request of ours followed */
 	__u8 wariness;		/* doubles how many of those it takes to delay one */
 	__u8 ack_was_late;	/* module: a delayed ACK found no request to go with */
-	__u8 pad[5];
+	__u8 paging;		/* module: a page fault holds up abort_psn */
+	__u16 paging_ms;	/* module: since when; the clock >> 20 */
+	__u8 offers;		/* made to the peer; see report.h */
+	__u8 peer_signs;	/* its UDP source port has the signature of report.h */
 	__aligned_u64 stalled_ns;	/* since when a page fault holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
 	struct tcroce_gap gap;
@@ -164,7 +186,8 @@ struct tcroce_qp_entry {
 	__u32 dev;
 	enum tcroce_qp_type type;
 	enum tcroce_qp_state state;
-	char peer[48];		/* peer_gid as text */
+	char peer[46];		/* peer_gid as text */
+	__u16 vlan_stack;
 	struct tcroce_gid peer_gid;
 	struct tcroce_gid local_gid;
 	__u32 peer_qpn;
@@ -174,7 +197,7 @@ struct tcroce_qp_entry {
 	__u16 vlan;
 	__u16 gid_index;
 	__u8 min_rnr_timer;
-	__u8 peer_is_tcroce;	/* written by BPF */
+	__u8 peer_is_tcroce;	/* it has proved that; written by BPF */
 	__u32 pid;		/* in the initial namespace; 0 for a kernel consumer */
 	char owner[16];		/* the process or the module */
 
@@ -185,16 +208,18 @@ struct tcroce_qp_entry {
 	struct tcroce_drops drops;
 };
 
-/* An address that is ours. A multicast group has a zero MAC and TCROCE_NO_VLAN. */
+/* An address that is ours. A multicast group has a zero MAC. */
 struct tcroce_gid_key {
 	struct tcroce_gid gid;
 	__u8 mac[6];
 	__u16 vlan;
-	__u32 dev;
+	__u16 dev;
+	__u16 vlan_stack;
 };
 
 struct tcroce_gid_entry {
-	__u32 index;		/* in the port's GID table; 0 for a group */
+	__u16 index;		/* in the port's GID table; 0 for a group */
+	__u16 stacked;		/* it is a macvlan's or the like, which may have a device too */
 };
 
 /* Written by the module; all zeros while the id is free. */

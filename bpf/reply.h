@@ -112,6 +112,28 @@ static inline void reply_report(struct rx *rx)
 	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->report), REPLY_IN_ORDER);
 }
 
+/* Asks whether the peer is tcroce; see report.h. */
+static inline void reply_offer(const struct rx *rx)
+{
+	struct tcroce_qp_entry *entry = rx->entry;
+	struct rx_reply *reply = &rx->state->reply;
+
+	entry->responder.offers++;
+	roce_put_bth(reply->bth, rx->state->run.transport | ROCE_ACK, entry->peer_qpn,
+		     psn_distance(OFFER_AGE, entry->responder.epsn));
+	reply->aeth = roce_aeth(AETH_ACK_NO_CREDITS, report_token(entry->qpn, entry->peer_qpn));
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN + sizeof(reply->aeth), REPLY_AT_ONCE);
+}
+
+static inline void reply_proof(const struct rx *rx)
+{
+	struct rx_reply *reply = &rx->state->reply;
+
+	roce_put_bth(reply->bth, ROCE_OPCODE_PROOF, rx->entry->peer_qpn,
+		     report_token(rx->entry->qpn, rx->entry->peer_qpn));
+	bpf_tcroce_reply(rx->qp, reply, ROCE_BTH_LEN, REPLY_AT_ONCE);
+}
+
 /* Tells the peer that a switch marked its packet (annex A17.9.3). */
 static inline void reply_cnp(const struct rx *rx)
 {

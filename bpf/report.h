@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Gap reports: how one tcroce responder tells another what to resend.
+ * What one tcroce says to another beyond RoCEv2, and how it knows that it may.
  *
- * RoCE has no field to negotiate in, but a QP may choose its UDP source port.
- * Ten bits of ours are a signature over the two QP numbers, and reports go only
- * to a peer that shows it. One foreign QP in 1,024 does so by chance. It drops
- * the manufacturer-specific opcode, and recovers by the NAK that is sent as well.
+ * RoCE has no field to negotiate in. So a responder makes an offer: an ACK for a
+ * PSN long past, which any requester discards, with a token in place of the MSN.
+ * A tcroce requester answers with a proof: ROCE_OPCODE_PROOF, with its own token
+ * in place of the PSN. From then on either may send gap reports and AETH_PAGING.
+ *
+ * The first release makes no offers, and goes by a signature in the UDP source
+ * port. One foreign QP in 1,024 shows that by chance, so it only makes us sign
+ * too. Such a peer proves itself by the first extension that it uses.
  */
 #ifndef TCROCE_REPORT_H
 #define TCROCE_REPORT_H
 
 #include "roce.h"
 
+#define OFFER_AGE		0x400000	/* PSNs behind ePSN */
+#define MAX_OFFERS		8
 #define REPORT_SIGNATURE_MASK	0x3ff
 #define REPORT_RANGES		30
 
@@ -25,16 +31,19 @@ struct gap_report {
 	__be32 lost[REPORT_RANGES];	/* distance from ePSN << 16 | PSNs; rising, ended by 0 */
 };
 
+static inline __u32 report_token(__u32 src_qpn, __u32 dest_qpn)
+{
+	return (src_qpn * 0x9e3779b1u + dest_qpn) * 0xc2b2ae35u >> 8;
+}
+
 static inline __u32 report_signature(__u32 src_qpn, __u32 dest_qpn)
 {
 	return (src_qpn * 0x9e3779b1u + dest_qpn) * 0x85ebca6bu >> 22;
 }
 
-/* The dynamic port range leaves four bits to spread one QP's flow labels over. */
-static inline __u16 report_source_port(__u32 src_qpn, __u32 dest_qpn, __u32 flow_label)
+static inline __u16 report_sign_port(__u16 port, __u32 src_qpn, __u32 dest_qpn)
 {
-	return 0xc000 | (flow_label * 0x9e3779b1u >> 28) << 10 |
-	       report_signature(src_qpn, dest_qpn);
+	return (port & ~REPORT_SIGNATURE_MASK) | report_signature(src_qpn, dest_qpn);
 }
 
 #endif /* TCROCE_REPORT_H */

@@ -11,9 +11,23 @@
 #include "order.h"
 #include "reply.h"
 
-/* A page fault is waited out in silence for this long, and then with RNR NAKs. */
+/*
+ * A page fault is waited out in silence for a while, and then with RNR NAKs. They
+ * cost a tcroce peer no retry, so for one the silence ends before any ACK timeout.
+ */
 #define STALL_SILENCE_NS	100000000
+#define STALL_BRIEF_NS		8000000
 #define STALL_RNR_TIMER		26	/* 81.92 ms */
+
+static inline bool stall_is_long(const struct rx *rx, __u64 waited_ns)
+{
+	return waited_ns > (rx->entry->peer_is_tcroce ? STALL_BRIEF_NS : STALL_SILENCE_NS);
+}
+
+static inline __u8 stall_timer(const struct rx *rx)
+{
+	return STALL_RNR_TIMER | (rx->entry->peer_is_tcroce ? AETH_PAGING : 0);
+}
 
 static inline bool responder_refusing(const struct tcroce_responder *resp)
 {
@@ -107,9 +121,8 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 	if (resp->stalled_ns && !packet->held) {
 		/* The peer is losing patience. Try again too, in case a wake-up was lost. */
 		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
-		if (rx_now(rx) - resp->stalled_ns > STALL_SILENCE_NS)
-			reply_rnr(rx, STALL_RNR_TIMER |
-				      (rx->entry->peer_is_tcroce ? AETH_PAGING : 0));
+		if (stall_is_long(rx, rx_now(rx) - resp->stalled_ns))
+			reply_rnr(rx, stall_timer(rx));
 		return;
 	}
 
@@ -141,6 +154,22 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 	}
 }
 
+/*
+ * The peer asks again for @psn while a READ's page is on its way in. Answers wait
+ * behind that READ, so this one goes round it. A NAK for a later PSN would say
+ * that the READ's responses had been lost.
+ */
+static inline void responder_excuse_read(const struct rx *rx, __u32 psn)
+{
+	const struct tcroce_responder *resp = &rx->entry->responder;
+	__u16 waited_ms = (rx_now(rx) >> 20) - resp->paging_ms;
+
+	if (psn_before(resp->abort_psn, psn) || !stall_is_long(rx, (__u64)waited_ms << 20))
+		return;
+	rx_count(rx, rnr_naks_sent);
+	reply_aeth(rx, AETH_RNR | stall_timer(rx), psn, REPLY_AT_ONCE);
+}
+
 /* The peer missed our answer. READs are read again; the rest are not executed twice. */
 static inline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
 {
@@ -149,6 +178,8 @@ static inline void responder_duplicate(const struct rx *rx, const struct roce_pa
 
 	rx_count(rx, duplicates);
 	gap_duplicate(&resp->gap, pkt->psn);
+	if (resp->paging)
+		responder_excuse_read(rx, pkt->psn);
 	if (!roce_needs_response(pkt->op)) {
 		rx->state->run.ack_due = true;
 		return;
@@ -158,7 +189,7 @@ static inline void responder_duplicate(const struct rx *rx, const struct roce_pa
 	if (!responder_permits(rx, pkt) ||
 	    request_span(pkt, rx->entry->mtu) > psn_distance(pkt->psn, resp->epsn))
 		return;
-	if (rx_selective(rx))
+	if (rx_selective(rx) || (resp->peer_signs && !rx->config->no_recovery))
 		mode = RESPOND_PATCH;
 	bpf_tcroce_respond(rx->qp, &rx->state->packet, resp->msn, mode);
 }
@@ -239,6 +270,16 @@ static inline void responder_tend_gap(struct rx *rx)
 		reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
 }
 
+/* The first request draws an offer. In case that was lost, so does trouble, a few times. */
+static inline bool responder_offer_due(const struct rx *rx)
+{
+	const struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (rx->entry->peer_is_tcroce || rx->config->no_recovery || resp->offers >= MAX_OFFERS)
+		return false;
+	return rx->state->run.out_of_order || resp->stalled_ns || (resp->progressed && !resp->offers);
+}
+
 /* The end of a run. */
 static __noinline void responder_finish(struct rx *rx)
 {
@@ -249,6 +290,9 @@ static __noinline void responder_finish(struct rx *rx)
 		responder_fail(rx, VERDICT_NO_ACCESS, resp->abort_psn);
 		return;
 	}
+
+	if (responder_offer_due(rx))
+		reply_offer(rx);
 
 	/* A page fault has outlasted the gap behind it. */
 	if (resp->gap.held && !resp->gap.due_ns && !resp->stalled_ns)

@@ -36,7 +36,7 @@ struct rx_state {
 	__u32 repairs_left;
 	__u8 multicast;
 	__u8 loaded;		/* train.header is that of the current packet */
-	__u8 pad[2];
+	__u16 gid_index;	/* of local */
 
 	/* Cleared for each run. */
 	struct {
@@ -110,6 +110,17 @@ static inline bool qp_sends(const struct tcroce_qp_entry *entry)
 static inline bool rx_reliable(const struct rx *rx)
 {
 	return rx->state->run.transport == ROCE_RC || rx->state->run.transport == ROCE_XRC;
+}
+
+static inline __u32 rx_peer_token(const struct rx *rx)
+{
+	return report_token(rx->entry->peer_qpn, rx->entry->qpn);
+}
+
+/* The peer has used an extension, which proves it if it signs; see report.h. */
+static inline void rx_extension_seen(const struct rx *rx)
+{
+	rx->entry->peer_is_tcroce |= rx->entry->responder.peer_signs;
 }
 
 /* Do both ends have the extensions that docs/recovery.md describes? */

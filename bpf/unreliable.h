@@ -16,18 +16,18 @@ static inline void unreliable_origin(const struct rx *rx, struct tcroce_origin *
 	__u32 udp_len = train->len + UDP_WORDS * 4;
 	__be32 *ipv4 = origin->grh + IPV6_WORDS - IPV4_WORDS;
 
-	origin->ipv6 = train->ipv6;
-	origin->has_vlan = rx->skb->vlan_present && rx->skb->vlan_tci & VLAN_ID_MASK;
-	origin->vlan_tci = rx->skb->vlan_tci;
+	origin->ipv6 = train->head.ipv6;
+	origin->gid_index = rx->state->gid_index;
+	origin->priority = rx->skb->vlan_present ? rx->skb->vlan_tci >> VLAN_PRIORITY_SHIFT : 0;
 	bpf_skb_load_bytes(rx->skb, sizeof(origin->mac), origin->mac, sizeof(origin->mac));
 
-	if (train->ipv6) {
-		__builtin_memcpy(origin->grh, train->ip, IPV6_WORDS * 4);
+	if (train->head.ipv6) {
+		__builtin_memcpy(origin->grh, train->head.ip, IPV6_WORDS * 4);
 		icrc_set_high(&origin->grh[1], udp_len);
 		return;
 	}
 	__builtin_memset(origin->grh, 0, (IPV6_WORDS - IPV4_WORDS) * 4);
-	__builtin_memcpy(ipv4, train->ip, IPV4_WORDS * 4);
+	__builtin_memcpy(ipv4, train->head.ip, IPV4_WORDS * 4);
 	ipv4[0] = (ipv4[0] & to_be32(0xffff0000)) | to_be32(udp_len + IPV4_WORDS * 4);
 	ipv4[2] &= to_be32(0xffff0000);
 	ipv4[2] |= to_be32((__u16)~ipv4_sum(ipv4));

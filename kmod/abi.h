@@ -110,7 +110,8 @@ struct tcroce_ring_header {
 	__u32 log2_slot_size;
 	__u32 index_mask;
 	__u32 signal;		/* native */
-	__u32 pad0[29];
+	__u32 closed;		/* native: the module has left this CQ's or SRQ's ring for good */
+	__u32 pad0[28];
 	__u32 producer;
 	__u32 pad1[31];
 	__u32 consumer;
@@ -180,7 +181,8 @@ struct tcroce_send_wqe {
 			__u32 remote_srqn;
 		} xrc;		/* native; beside any of the above */
 	};
-	__u32 unused1[10];
+	__u32 stock_mark;	/* see stock.c */
+	__u32 unused1[9];
 	__u32 inline_length;	/* other lengths are summed from the SGEs */
 	__u32 unused2[2];
 	__u32 num_sge;
@@ -222,6 +224,7 @@ TCROCE_ABI_AT(tcroce_srq_resp, srq_num, 16);
 TCROCE_ABI_SIZE(tcroce_modify_srq_cmd, 8);
 TCROCE_ABI_SIZE(tcroce_ring_header, 384);
 TCROCE_ABI_AT(tcroce_ring_header, signal, 8);
+TCROCE_ABI_AT(tcroce_ring_header, closed, 12);
 TCROCE_ABI_AT(tcroce_ring_header, producer, 128);
 TCROCE_ABI_AT(tcroce_ring_header, consumer, 256);
 TCROCE_ABI_SIZE(tcroce_sge, 16);

@@ -2,22 +2,55 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_addr.h>
-#include <rdma/ib_cache.h>
 
 #include "ah.h"
+
+#define RESOLVE_MS	1000
 
 static bool is_ipv6(const union ib_gid *gid)
 {
 	return !ipv6_addr_v4mapped((const struct in6_addr *)gid);
 }
 
+struct resolution {
+	struct completion done;
+	int status;
+};
+
+static void resolved(int status, struct sockaddr *source, struct rdma_dev_addr *addr, void *context)
+{
+	struct resolution *resolution = context;
+
+	resolution->status = status;
+	complete(&resolution->done);
+}
+
+/* The core does this for processes only, and SMC-R expects it too. */
+static int resolve_mac(struct tcroce_av *av, const struct ib_gid_attr *sgid_attr)
+{
+	struct rdma_dev_addr addr = { .net = &init_net, .sgid_attr = sgid_attr };
+	struct sockaddr_storage source, destination;
+	struct resolution resolution;
+	int err;
+
+	init_completion(&resolution.done);
+	rdma_gid2ip((struct sockaddr *)&source, &av->sgid);
+	rdma_gid2ip((struct sockaddr *)&destination, &av->dgid);
+	err = rdma_resolve_ip((struct sockaddr *)&source, (struct sockaddr *)&destination, &addr,
+			      RESOLVE_MS, resolved, true, &resolution);
+	if (err)
+		return err;
+	wait_for_completion(&resolution.done);
+	memcpy(av->dmac, addr.dst_dev_addr, ETH_ALEN);
+	return resolution.status;
+}
+
 int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
-			const struct rdma_ah_attr *attr)
+			const struct rdma_ah_attr *attr, bool may_sleep)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	struct in6_addr *dgid = (struct in6_addr *)&av->dgid;
 	const struct tcroce_address *own;
-	int err;
 
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
 		return -EINVAL;
@@ -37,11 +70,16 @@ int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
 		.hop_limit = grh->hop_limit,
 		.ipv6 = is_ipv6(&grh->dgid),
 	};
-	err = rdma_read_gid_l2_fields(grh->sgid_attr, &av->vlan, NULL);
-	if (err)
-		return err;
+	own = &dev->addresses[av->sgid_index];
+	av->vlan = own->key.vlan;
+	av->vlan_stack = own->key.vlan_stack;
+	if (!tcroce_av_find(dev, av, &av->sgid)) {
+		ibdev_dbg(&dev->ibdev, "GID %u has gone, or needs over two VLAN tags\n",
+			  grh->sgid_index);
+		return -ENODEV;
+	}
 
-	own = tcroce_address_find(dev, &av->dgid, av->vlan, av->sgid_index);
+	own = tcroce_av_find(dev, av, &av->dgid);
 	memcpy(av->dmac, own ? own->key.mac : attr->roce.dmac, ETH_ALEN);
 	if (own) {
 		av->note_flags = NOTE_LOCAL;
@@ -51,6 +89,8 @@ int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
 			rdma_get_mcast_mac(dgid, av->dmac);
 		else
 			ip_eth_mc_map(dgid->s6_addr32[3], av->dmac);
+	} else if (!memchr_inv(av->dmac, 0, ETH_ALEN)) {
+		return may_sleep ? resolve_mac(av, grh->sgid_attr) : -EINVAL;
 	}
 	return 0;
 }
@@ -84,7 +124,8 @@ int tcroce_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct 
 	}
 
 	destination->pd = tcroce_pd_serial(ibah->pd);
-	err = tcroce_av_from_attr(to_tcroce_dev(ibah->device), &destination->av, init->ah_attr) ?:
+	err = tcroce_av_from_attr(to_tcroce_dev(ibah->device), &destination->av, init->ah_attr,
+				  gfpflags_allow_blocking(gfp)) ?:
 	      tcroce_table_add(&tcroce_ah_table, &destination->slot, gfp);
 	if (err)
 		goto err_free;

@@ -11,6 +11,7 @@ struct tcroce_av {
 	union ib_gid dgid;
 	u32 flow_label;
 	u16 vlan;
+	u16 vlan_stack;
 	u8 dmac[ETH_ALEN];
 	u8 sgid_index;
 	u8 sl;
@@ -38,8 +39,16 @@ static inline struct tcroce_ah *to_tcroce_ah(struct ib_ah *ibah)
 	return container_of(ibah, struct tcroce_ah, ibah);
 }
 
+/* The device's own address @gid on the VLAN of @av, or NULL. */
+static inline const struct tcroce_address *tcroce_av_find(const struct tcroce_dev *dev,
+							  const struct tcroce_av *av,
+							  const union ib_gid *gid)
+{
+	return tcroce_address_find(dev, gid, av->vlan, av->vlan_stack, av->sgid_index);
+}
+
 int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
-			const struct rdma_ah_attr *attr);
+			const struct rdma_ah_attr *attr, bool may_sleep);
 void tcroce_av_to_attr(const struct tcroce_av *av, struct rdma_ah_attr *attr);
 
 int tcroce_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata);

@@ -33,11 +33,15 @@ static int tcroce_filter_classify(struct sk_buff *skb, const struct tcf_proto *t
 		.protocol = (__force u16)skb->protocol,
 		.ifindex = skb->dev->ifindex,
 		.gso_size = skb_shinfo(skb)->gso_size,
+		.pkt_type = skb->pkt_type,
+		.mark = skb->mark,
+		.vlan_proto = (__force u16)skb->vlan_proto,
 		.vlan_present = skb_vlan_tag_present(skb),
 		.vlan_tci = skb_vlan_tag_get(skb),
 	};
 	verdict = at_ingress ? tcroce_ingress(&ctx.view) : tcroce_egress(&ctx.view);
 
+	skb->mark = ctx.view.mark;
 	if (at_ingress)
 		__skb_pull(skb, skb->mac_len);
 	return verdict;

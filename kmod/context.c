@@ -114,9 +114,11 @@ int tcroce_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	if (mapping && size <= mapping->size) {
 		vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
 		err = 0;
-		for (unsigned long offset = 0; offset < size && !err; offset += PAGE_SIZE)
+		for (unsigned long offset = 0; offset < size && !err; offset += PAGE_SIZE) {
 			err = vm_insert_page(vma, vma->vm_start + offset,
 					     vmalloc_to_page(mapping->memory + offset));
+			cond_resched();
+		}
 	}
 	mutex_unlock(&context->lock);
 	return err;
@@ -144,10 +146,9 @@ void tcroce_dealloc_ucontext(struct ib_ucontext *ibcontext)
 	xa_destroy(&to_tcroce_context(ibcontext)->areas);
 }
 
-/* The core goes on to destroy the process's objects; its QPs flush as they go. */
+/* That this exists lets a device go under its processes, whose objects are gone by now. */
 void tcroce_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
-	to_tcroce_context(ibcontext)->removed = true;
 }
 
 /* Importing a context needs nothing from us but that this verb exists. */

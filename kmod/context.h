@@ -10,7 +10,6 @@ struct tcroce_context {
 	struct mutex lock;	/* areas; nests inside mmap_lock */
 	struct xarray areas;	/* by page offset */
 	bool native;		/* the provider is ours */
-	bool removed;		/* the device is going away under the process */
 };
 
 /* Zeroed memory, which the context, if there is one, may map. */

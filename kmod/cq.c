@@ -72,6 +72,16 @@ static void notify_work(struct work_struct *work)
 		notify(cq);
 }
 
+/*
+ * For a QP that goes. The core stops its polling of a CQ once the last has gone,
+ * and a handler that ran after that would start it again.
+ */
+void tcroce_cq_settle(struct tcroce_cq *cq)
+{
+	if (cq && !cq->user)
+		flush_work(&cq->notify_work);
+}
+
 static void overflow_work(struct work_struct *work)
 {
 	struct ib_cq *ibcq = &container_of(work, struct tcroce_cq, overflow_work)->ibcq;
@@ -94,11 +104,12 @@ int tcroce_cq_post(struct tcroce_cq *cq, const struct ib_wc *wc, bool solicited)
 	spin_lock(&cq->lock);
 	next = tcroce_ring_next(&cq->ring, cq->producer);
 	if (unlikely(cq->overflowed || next == tcroce_ring_consumer(&cq->ring))) {
-		if (!cq->overflowed)
+		if (!cq->overflowed && !cq->ignores_overflow) {
+			cq->overflowed = true;
 			queue_work(system_bh_wq, &cq->overflow_work);
-		cq->overflowed = true;
+		}
 		spin_unlock(&cq->lock);
-		return -EOVERFLOW;
+		return cq->ignores_overflow ? 0 : -EOVERFLOW;
 	}
 
 	if (cq->user)
@@ -193,13 +204,15 @@ int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
 	int err;
 
-	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
+	if (attr->flags & ~(IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION |
+			    IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN))
 		return -EOPNOTSUPP;
 	if (attr->comp_vector >= nr_cpu_ids)
 		return -EINVAL;
 
 	cq->user = udata;
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	cq->ignores_overflow = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->cpu = attr->comp_vector;
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->poll_lock);
@@ -218,35 +231,41 @@ int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
+/* Returns -EAGAIN if there is more to move. Swaps @area with the old one on success. */
+static int move_entries(struct tcroce_cq *cq, struct tcroce_move *move, struct tcroce_area *area,
+			u32 cqe)
+{
+	u32 waiting;
+
+	guard(spinlock_bh)(&cq->lock);
+	guard(spinlock_irqsave)(&cq->poll_lock);
+	if (!move->moved)
+		move->first = tcroce_ring_consumer(&cq->ring);
+	waiting = tcroce_ring_count(&cq->ring, move->first, cq->producer);
+	if (waiting > cqe)
+		return -EINVAL;
+	if (!tcroce_ring_move(move, &cq->ring, waiting))
+		return -EAGAIN;
+
+	cq->ring = move->to;
+	cq->producer = waiting;
+	cq->ibcq.cqe = cq->ring.mask;
+	swap(cq->area, *area);
+	return 0;
+}
+
+/* A provider does not poll meanwhile. A kernel consumer may, so its entries go in one batch. */
 int tcroce_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata)
 {
-	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
-	struct tcroce_ring ring;
+	struct tcroce_move move = { .batch = udata ? TCROCE_MOVE_BATCH : U32_MAX };
 	struct tcroce_area area;
-	u32 consumer, waiting;
-	unsigned long flags;
 	int err;
 
-	err = create_ring(ibcq, &ring, &area, cqe, udata);
+	err = create_ring(ibcq, &move.to, &area, cqe, udata);
 	if (err)
 		return err;
-
-	spin_lock_bh(&cq->lock);
-	spin_lock_irqsave(&cq->poll_lock, flags);
-	consumer = tcroce_ring_consumer(&cq->ring);
-	waiting = tcroce_ring_count(&cq->ring, consumer, cq->producer);
-	if (waiting <= cqe) {
-		tcroce_ring_move(&ring, &cq->ring, consumer, waiting);
-		cq->ring = ring;
-		cq->producer = waiting;
-		ibcq->cqe = ring.mask;
-		swap(cq->area, area);
-	} else {
-		err = -EINVAL;
-	}
-	spin_unlock_irqrestore(&cq->poll_lock, flags);
-	spin_unlock_bh(&cq->lock);
-
+	while ((err = move_entries(to_tcroce_cq(ibcq), &move, &area, cqe)) == -EAGAIN)
+		cond_resched();
 	tcroce_area_destroy(&area);
 	return err;
 }
@@ -257,6 +276,7 @@ int tcroce_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	cancel_work_sync(&cq->notify_work);
 	cancel_work_sync(&cq->overflow_work);
+	tcroce_ring_close(&cq->ring);
 	tcroce_area_destroy(&cq->area);
 	tcroce_quota_return(ibcq->device, QUOTA_CQ, cq->user);
 	return 0;

@@ -14,6 +14,7 @@ struct tcroce_cq {
 	u32 producer;
 	bool user;
 	bool timestamps;
+	bool ignores_overflow;
 	bool overflowed;
 	int cpu;		/* the completion vector */
 	spinlock_t poll_lock;	/* a kernel consumer, in any context */
@@ -28,6 +29,7 @@ static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
 }
 
 bool tcroce_cq_has_entries(struct tcroce_cq *cq);
+void tcroce_cq_settle(struct tcroce_cq *cq);
 int tcroce_cq_post(struct tcroce_cq *cq, const struct ib_wc *wc, bool solicited);
 
 int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

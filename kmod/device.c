@@ -222,6 +222,8 @@ int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void 
 			tcroce_gids_follow_mac(dev, ndev);
 		else if (dev->ndev == ndev)
 			interface_event(dev, event);
+		else if (event == NETDEV_UNREGISTER)
+			tcroce_groups_forget(dev, ndev);
 	}
 	mutex_unlock(&devices_lock);
 	return NOTIFY_DONE;

@@ -32,10 +32,21 @@ enum tcroce_quota {
 	QUOTAS
 };
 
+#define TCROCE_MAX_TAGS		2
+
+struct tcroce_tag {
+	__be16 protocol;
+	u16 id;
+};
+
 /* An entry of the port's GID table. */
 struct tcroce_address {
 	struct tcroce_gid_key key;	/* key.dev is 0 while the entry is empty */
-	const struct net_device *ndev;	/* only ever compared */
+	struct tcroce_tag tags[TCROCE_MAX_TAGS];	/* that its frames need, innermost first */
+	u8 tag_count;
+	u16 core_vlan;			/* what the RDMA core takes for its VLAN */
+	struct net_device *ndev;	/* that has it; only compared, except under address_lock */
+	const struct net_device *stacked;	/* a macvlan or the like on the way there */
 };
 
 struct tcroce_probe {
@@ -43,6 +54,7 @@ struct tcroce_probe {
 	struct delayed_work work;
 	struct completion returned;
 	u64 nonce;
+	u64 tcx_revision;		/* when the helper last tried to get ahead of others */
 	bool intercepted;		/* it came back through the ingress program */
 	bool reattach;			/* the interface has lost its filters to a move */
 };
@@ -111,11 +123,14 @@ int tcroce_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immu
 int tcroce_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
 enum rdma_link_layer tcroce_link_layer(struct ib_device *ibdev, u32 port);
 
-/* signal.c */
-extern struct packet_type tcroce_signal_type;
+/* probe.c */
 void tcroce_probe_init(struct tcroce_dev *dev);
 bool tcroce_probe(struct tcroce_dev *dev);
 void tcroce_probe_soon(struct tcroce_dev *dev);
+
+/* signal.c */
+extern struct packet_type tcroce_signal_type;
+struct sk_buff *tcroce_signal_probe(struct tcroce_dev *dev, const struct in6_addr *address);
 void tcroce_signal_wake(struct tcroce_dev *dev, u32 qp_key);
 int tcroce_signal_accept(struct tcroce_dev *dev, struct sk_buff *skb, bool intercepted);
 
@@ -127,13 +142,15 @@ int tcroce_add_gid(const struct ib_gid_attr *attr, void **context);
 int tcroce_del_gid(const struct ib_gid_attr *attr, void **context);
 void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev);
 const struct tcroce_address *tcroce_address_find(const struct tcroce_dev *dev,
-						 const union ib_gid *gid, u16 vlan, u8 hint);
+						 const union ib_gid *gid, u16 vlan, u16 vlan_stack,
+						 u8 hint);
 
 /* mcast.c */
 int tcroce_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int tcroce_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
-u32 tcroce_group_member(struct tcroce_dev *dev, const struct tcroce_gid *gid, u32 index);
+u32 tcroce_group_member(struct tcroce_dev *dev, const struct tcroce_gid_key *key, u32 index);
 void tcroce_groups_rejoin(struct tcroce_dev *dev);
+void tcroce_groups_forget(struct tcroce_dev *dev, const struct net_device *ndev);
 void tcroce_groups_release(struct tcroce_dev *dev);
 
 /* stats.c */

@@ -35,7 +35,7 @@ static int map_buffer(struct tcroce_mr *mr, int fd, u64 offset, u64 length)
 	mr->dmabuf->buffer = buffer;
 	mr->release = release;
 
-	if (!length || offset > buffer->size || length > buffer->size - offset)
+	if (offset > buffer->size || length > buffer->size - offset)
 		return -EINVAL;
 	if (ib_access_writable(mr->key.access) && !(buffer->file->f_mode & FMODE_WRITE))
 		return -EACCES;

@@ -55,12 +55,14 @@ static void prefetch_work(struct work_struct *work)
 	atomic_dec(&prefetches);
 }
 
-static bool queue_request(const struct page_request *model, work_func_t func, gfp_t gfp)
+static bool queue_request(const struct page_request *model, work_func_t func)
 {
-	struct page_request *request = kmemdup(model, sizeof(*model), gfp | __GFP_NOWARN);
+	struct page_request *request = model->qp ? tcroce_qp_alloc(model->qp, sizeof(*model)) :
+				       kmalloc(sizeof(*model), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 
 	if (!request)
 		return false;
+	*request = *model;
 	kref_get(&request->odp->users);
 	if (request->qp)
 		tcroce_qp_get(request->qp);
@@ -91,7 +93,7 @@ static noinline int start_fault(struct tcroce_odp *odp, struct tcroce_qp *qp,
 	if (refused)
 		return -EACCES;
 
-	fault->pending = queue_request(&request, fault_work, GFP_ATOMIC);
+	fault->pending = queue_request(&request, fault_work);
 	if (!fault->pending)
 		tcroce_qp_retry_soon(qp);
 	return -EAGAIN;
@@ -156,7 +158,7 @@ int tcroce_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u
 			err = tcroce_odp_populate(request.odp, request.address, request.length,
 						  request.need, true);
 		else if (atomic_inc_return(&prefetches) > MAX_PREFETCHES ||
-			 !queue_request(&request, prefetch_work, GFP_KERNEL))
+			 !queue_request(&request, prefetch_work))
 			atomic_dec(&prefetches);
 		tcroce_odp_put(request.odp);
 	}

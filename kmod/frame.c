@@ -15,6 +15,7 @@
 #include <net/udp.h>
 
 #include "bpf/build.h"
+#include "bpf/report.h"
 #include "frame.h"
 
 #define CHUNK_SIZE	max_t(u32, SZ_32K, PAGE_SIZE)
@@ -22,7 +23,7 @@
 #define CHUNKS		16
 #define LINEAR_MAX	192		/* a first packet this small goes in the skb's head */
 #define NETWORK_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
-#define TRAIN_BYTES	(U16_MAX - NETWORK_HEADERS - VLAN_ETH_HLEN)
+#define TRAIN_BYTES	(U16_MAX - NETWORK_HEADERS - VLAN_ETH_HLEN - VLAN_HLEN)
 #define DEFAULT_HOPS	64
 
 struct chunks {
@@ -83,7 +84,7 @@ void tcroce_frames_exit(void)
 static struct sk_buff *alloc_frame(struct tcroce_qp *qp, u32 linear)
 {
 	struct net_device *ndev = qp->dev->ndev;
-	u32 headroom = LL_RESERVED_SPACE(ndev) + NETWORK_HEADERS;
+	u32 headroom = LL_RESERVED_SPACE(ndev) + VLAN_HLEN + NETWORK_HEADERS;
 	struct sk_buff *skb = alloc_skb(headroom + linear + ndev->needed_tailroom,
 					GFP_ATOMIC | __GFP_NOWARN);
 
@@ -171,12 +172,49 @@ static void push_ip(struct tcroce_qp *qp, struct sk_buff *skb, const struct tcro
 	skb_reset_network_header(skb);
 }
 
-static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av, u32 packet_len)
+/* The interface adds the outermost tag, and an inner one counts against its MTU. */
+static void push_link(struct sk_buff *skb, const struct tcroce_av *av,
+		      const struct tcroce_address *own)
 {
-	u32 ip_len = av->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+	bool to_itself = av->note_flags & NOTE_LOCAL && !memcmp(&av->sgid, &av->dgid, 16);
+	const struct tcroce_tag *tag = own->tags;
+	u8 tags = READ_ONCE(own->tag_count);
+	struct ethhdr *eth;
 
-	return ip_len + sizeof(struct udphdr) + packet_len <= READ_ONCE(dev->ndev->mtu) ||
-	       av->note_flags & NOTE_LOCAL;
+	skb->priority = av->sl & 7;
+	if (tags > 1) {
+		*(struct vlan_hdr *)skb_push(skb, VLAN_HLEN) = (struct vlan_hdr){
+			htons(tag->id | skb->priority << VLAN_PRIO_SHIFT), skb->protocol
+		};
+		skb->protocol = tag++->protocol;
+	}
+	if (tags)
+		__vlan_hwaccel_put_tag(skb, tag->protocol,
+				       tag->id | skb->priority << VLAN_PRIO_SHIFT);
+
+	eth = skb_push(skb, sizeof(*eth));
+	memcpy(eth->h_dest, to_itself ? own->key.mac : av->dmac, ETH_ALEN);
+	memcpy(eth->h_source, own->key.mac, ETH_ALEN);
+	eth->h_proto = skb->protocol;
+}
+
+static u16 source_port(struct tcroce_qp *qp, const struct tcroce_av *av)
+{
+	u32 peer_qpn = qp->attr.dest_qp_num;
+	u16 port = rdma_get_udp_sport(av->flow_label, qp->qpn, peer_qpn ?: qp->qpn);
+
+	if (tcroce_qp_reliable(qp) && tcroce_entry(qp)->responder.peer_signs)
+		return report_sign_port(port, qp->qpn, peer_qpn);
+	return port;
+}
+
+static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
+		      const struct tcroce_address *own, u32 packet_len)
+{
+	u32 headers = (av->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) +
+		      sizeof(struct udphdr) + (own->tag_count > 1 ? VLAN_HLEN : 0);
+
+	return headers + packet_len <= READ_ONCE(dev->ndev->mtu) || av->note_flags & NOTE_LOCAL;
 }
 
 /*
@@ -186,39 +224,29 @@ static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av, 
 static bool address_frame(struct tcroce_qp *qp, struct sk_buff *skb, const struct tcroce_av *av,
 			  u32 packets, u32 stride)
 {
-	const struct tcroce_address *own = tcroce_address_find(qp->dev, &av->sgid, av->vlan,
-							       av->sgid_index);
+	const struct tcroce_address *own = tcroce_av_find(qp->dev, av, &av->sgid);
 	struct udphdr *udp;
-	struct ethhdr *eth;
 
-	if (unlikely(!own || !READ_ONCE(qp->dev->attached) || !fits_link(qp->dev, av, stride))) {
+	if (unlikely(!own || !READ_ONCE(qp->dev->attached) || !fits_link(qp->dev, av, own, stride))) {
 		tcroce_qp_count(qp, local_drops, 1);
 		kfree_skb(skb);
 		return false;
 	}
 
 	udp = skb_push(skb, sizeof(*udp));
-	*udp = (struct udphdr){ htons(qp->tx.source_port), htons(ROCE_UDP_PORT), htons(skb->len) };
+	*udp = (struct udphdr){ htons(source_port(qp, av)), htons(ROCE_UDP_PORT), htons(skb->len) };
 	skb_reset_transport_header(skb);
 	push_ip(qp, skb, av, packets);
 	if (packets > 1)
 		mark_train(qp, skb, av, packets);
-
-	eth = skb_push(skb, sizeof(*eth));
-	memcpy(eth->h_dest, av->note_flags & NOTE_LOCAL && !memcmp(&av->sgid, &av->dgid, 16) ?
-			    own->key.mac : av->dmac, ETH_ALEN);
-	memcpy(eth->h_source, own->key.mac, ETH_ALEN);
-	eth->h_proto = skb->protocol;
-	if (av->vlan != TCROCE_NO_VLAN)
-		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q),
-				       av->vlan | (av->sl & 7) << VLAN_PRIO_SHIFT);
+	push_link(skb, av, own);
 
 	/* With both fixed, a QP keeps to one of the interface's queues. */
 	skb_set_hash(skb, qp->sk.sk_txhash, PKT_HASH_TYPE_L4);
 #ifdef CONFIG_XPS
 	skb->sender_cpu = qp->tx.home_cpu + 1;
 #endif
-	if (av->note_flags & NOTE_LOCAL)
+	if (av->note_flags & (NOTE_LOCAL | NOTE_MULTICAST))
 		skb->mark = qp->dev->loop_mark;
 	tcroce_frame_cb(skb)->flags |= av->note_flags;
 	return true;

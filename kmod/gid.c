@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The port's addresses: the RDMA core chooses them, and ingress finds them in tcroce_gids. */
 #include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
 #include <net/ipv6.h>
 #include <rdma/ib_cache.h>
 
 #include "binding.h"
 
-static bool address_is(const struct tcroce_address *address, const union ib_gid *gid, u16 vlan)
-{
-	return READ_ONCE(address->key.dev) && address->key.vlan == vlan &&
-	       ipv6_addr_equal((const struct in6_addr *)&address->key.gid,
-			       (const struct in6_addr *)gid);
-}
-
 /* Takes no lock: at worst a frame goes out with an address that is just changing. */
 const struct tcroce_address *tcroce_address_find(const struct tcroce_dev *dev,
-						 const union ib_gid *gid, u16 vlan, u8 hint)
+						 const union ib_gid *gid, u16 vlan, u16 vlan_stack,
+						 u8 hint)
 {
 	BUILD_BUG_ON(ARRAY_SIZE(dev->addresses) != U8_MAX + 1);
 
-	for (int i = 0; i < TCROCE_GIDS; i++, hint++)
-		if (address_is(&dev->addresses[hint], gid, vlan))
+	for (int i = 0; i < TCROCE_GIDS; i++, hint++) {
+		const struct tcroce_gid_key *key = &dev->addresses[hint].key;
+
+		if (READ_ONCE(key->dev) && key->vlan == vlan && key->vlan_stack == vlan_stack &&
+		    ipv6_addr_equal((const struct in6_addr *)&key->gid, (const struct in6_addr *)gid))
 			return &dev->addresses[hint];
+	}
 	return NULL;
 }
 
 static int announce(struct tcroce_dev *dev, struct tcroce_address *address)
 {
-	struct tcroce_gid_entry entry = { .index = address - dev->addresses };
+	struct tcroce_gid_entry entry = { address - dev->addresses, !!address->stacked };
 
 	return tcroce_map_store(TCROCE_MAP_GIDS, &address->key, &entry);
 }
@@ -44,24 +43,54 @@ static void withdraw(struct tcroce_dev *dev, struct tcroce_gid_key *key)
 	tcroce_map_delete(TCROCE_MAP_GIDS, key);
 }
 
+/*
+ * Goes down from the address's interface to the device's, where frames are sent.
+ * The core tells of one VLAN id only, and also of one that lies further down.
+ * Returns false if there are too many tags.
+ */
+static bool find_tags(const struct tcroce_dev *dev, struct tcroce_address *address)
+{
+	struct tcroce_gid_key *key = &address->key;
+	struct net_device *ndev = address->ndev;
+
+	guard(rcu)();
+	while (ndev && ndev != dev->ndev) {
+		struct list_head *lowers = &ndev->adj_list.lower;
+
+		if (!is_vlan_dev(ndev))
+			address->stacked = ndev;
+		else if (address->tag_count == TCROCE_MAX_TAGS)
+			return false;
+		else
+			address->tags[address->tag_count++] =
+				(struct tcroce_tag){ vlan_dev_vlan_proto(ndev), vlan_dev_vlan_id(ndev) };
+		ndev = netdev_next_lower_dev_rcu(ndev, &lowers);
+	}
+
+	key->vlan = TCROCE_NO_VLAN;
+	for (int i = address->tag_count - 1; i >= 0; i--)
+		tcroce_vlan_nest(&key->vlan, &key->vlan_stack, address->tags[i].id,
+				 address->tags[i].protocol == htons(ETH_P_8021AD));
+	return true;
+}
+
+/* An address that cannot be served is left unusable: the core would log a refusal. */
 int tcroce_add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct tcroce_dev *dev = to_tcroce_dev(attr->device);
 	struct tcroce_address *address = &dev->addresses[attr->index];
-	struct tcroce_gid_key key = { .dev = dev->id };
+	struct tcroce_address new = { .key.dev = dev->id, .ndev = rcu_dereference_raw(attr->ndev) };
 	int err;
 
-	memcpy(&key.gid, &attr->gid, sizeof(key.gid));
-	mutex_lock(&dev->address_lock);
-	err = rdma_read_gid_l2_fields(attr, &key.vlan, key.mac);
-	if (!err) {
-		address->key = key;
-		address->ndev = rcu_access_pointer(attr->ndev);
-		err = announce(dev, address);
-	}
+	memcpy(&new.key.gid, &attr->gid, sizeof(new.key.gid));
+	guard(mutex)(&dev->address_lock);
+	err = rdma_read_gid_l2_fields(attr, &new.core_vlan, new.key.mac);
+	if (err || !find_tags(dev, &new))
+		return err;
+	*address = new;
+	err = announce(dev, address);
 	if (err)
 		*address = (struct tcroce_address){};
-	mutex_unlock(&dev->address_lock);
 	return err;
 }
 

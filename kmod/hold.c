@@ -140,13 +140,13 @@ static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce
 
 	if (!payload || !has_room(qp, bytes))
 		return NULL;
-	held = kmalloc(sizeof(*held), HOLD_GFP);
+	held = tcroce_qp_alloc(qp, sizeof(*held));
 	if (!held)
 		return NULL;
 	held->packet = *packet;
 	held->packet.held = true;
 	held->cost = bytes;
-	held->payload = kmalloc(packet->roce.length, HOLD_GFP);
+	held->payload = tcroce_qp_alloc(qp, packet->roce.length);
 	if (!held->payload) {
 		kfree(held);
 		return NULL;
@@ -155,13 +155,14 @@ static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce
 	return held;
 }
 
-static struct tcroce_hold *new_hold(void)
+static struct tcroce_hold *new_hold(const struct tcroce_qp *qp)
 {
-	struct tcroce_hold *hold = kzalloc(sizeof(*hold), HOLD_GFP);
+	struct tcroce_hold *hold = tcroce_qp_alloc(qp, sizeof(*hold));
 	static struct lock_class_key key;
 
 	if (!hold)
 		return NULL;
+	memset(hold, 0, sizeof(*hold));
 	xa_init_flags(&hold->packets, XA_FLAGS_LOCK_BH);
 	/* Or it would share a class with the unit's other arrays, which are for process context. */
 	lockdep_set_class(&hold->packets.xa_lock, &key);
@@ -190,7 +191,7 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 	held->span = span;
 
 	if (!qp->holds[side])
-		qp->holds[side] = new_hold();
+		qp->holds[side] = new_hold(qp);
 	if (qp->holds[side])
 		err = xa_insert(&qp->holds[side]->packets, slot % SLOTS, held, HOLD_GFP);
 	if (err)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <linux/mm.h>
 #include <linux/random.h>
+#include <linux/unaligned.h>
 
 #include "bytes.h"
 #include "key.h"
@@ -173,10 +174,9 @@ static bool may_invalidate(const struct tcroce_key *key, const struct tcroce_qp 
 		return !remote || key->value == value;
 	if (key->value != value)
 		return false;
-	if (!remote)
-		return true;
-	return key->kind == KEY_WINDOW ? window_serves(key, qp) :
-					 key->access & TCROCE_REMOTE_ACCESS;
+	if (key->kind == KEY_WINDOW)
+		return window_serves(key, qp);
+	return !remote || key->access & TCROCE_REMOTE_ACCESS;
 }
 
 int tcroce_key_invalidate(struct tcroce_qp *qp, u64 pd, u32 value, bool remote, bool dry_run)
@@ -285,4 +285,45 @@ __always_inline int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffe
 		return copy_pieces(cursor, buffer, length);
 	copy_piece(cursor, buffer, length);
 	return 0;
+}
+
+/* Stores the widest aligned unit that @length bytes and the memory at hand have room for. */
+static __always_inline u32 store_in_order(struct tcroce_cursor *cursor, const void *from, u32 length)
+{
+	void *to = cursor->memory;
+	u32 room = min(length, cursor->contiguous), size;
+
+	if (room >= sizeof(long) && IS_ALIGNED((uintptr_t)to, sizeof(long))) {
+		size = sizeof(long);
+		WRITE_ONCE(*(long *)to, get_unaligned((const long *)from));
+	} else if (room >= sizeof(u32) && IS_ALIGNED((uintptr_t)to, sizeof(u32))) {
+		size = sizeof(u32);
+		WRITE_ONCE(*(u32 *)to, get_unaligned((const u32 *)from));
+	} else {
+		size = 1;
+		WRITE_ONCE(*(u8 *)to, *(const u8 *)from);
+	}
+	cursor->memory += size;
+	cursor->contiguous -= size;
+	return size;
+}
+
+/*
+ * Copies in the end of a message. Programs poll its last byte or word, and memcpy()
+ * stores in any order, so the last eight bytes come after all else, and rising.
+ */
+int tcroce_cursor_copy_end(struct tcroce_cursor *cursor, const void *buffer, u32 length)
+{
+	u32 done = length - min_t(u32, length, sizeof(u64));
+	int err = tcroce_cursor_copy(cursor, (void *)buffer, done);
+
+	while (!err && done < length) {
+		if (!cursor->contiguous) {
+			err = next_piece(cursor);
+			continue;
+		}
+		smp_wmb();	/* pairs with the polling program's read barrier */
+		done += store_in_order(cursor, buffer + done, length - done);
+	}
+	return err;
 }

@@ -174,6 +174,7 @@ int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 d
 		      u64 *old);
 int tcroce_key_invalidate(struct tcroce_qp *qp, u64 pd, u32 value, bool remote, bool dry_run);
 int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length);
+int tcroce_cursor_copy_end(struct tcroce_cursor *cursor, const void *buffer, u32 length);
 void tcroce_cursor_close(struct tcroce_cursor *cursor);
 
 /* mr.c */

@@ -10,6 +10,7 @@
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <net/sch_generic.h>
+#include <net/tcx.h>
 
 #include "bpf/psn.h"
 #include "builtin_env.h"
@@ -87,14 +88,17 @@ __bpf_kfunc void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock)
 __bpf_kfunc u32 bpf_tcroce_device(struct __sk_buff *ctx)
 {
 	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
+	struct bpf_mprog_entry *tcx;
 
 	if (!dev)
 		return 0;
+	tcx = rcu_dereference_bh(dev->ndev->tcx_ingress);
 	return dev->id | (READ_ONCE(dev->attached) ? 0 : TCROCE_DEVICE_DOWN) |
-	       (skb_of(ctx)->mark == dev->loop_mark ? TCROCE_DEVICE_LOOPED : 0);
+	       (skb_of(ctx)->mark == dev->loop_mark ? TCROCE_DEVICE_LOOPED : 0) |
+	       (tcx && bpf_mprog_total(tcx) ? TCROCE_DEVICE_TCX : 0);
 }
 
-/* For a frame of type TCROCE_ETH_P_SIGNAL: the key of a QP to run, 0, or -ENOENT if not ours. */
+/* For a wake-up, the key of the QP to run; for a probe, 0; and else -ENOENT. */
 __bpf_kfunc int bpf_tcroce_signal(struct __sk_buff *ctx)
 {
 	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
@@ -102,8 +106,37 @@ __bpf_kfunc int bpf_tcroce_signal(struct __sk_buff *ctx)
 	return dev ? tcroce_signal_accept(dev, skb_of(ctx), true) : -ENOENT;
 }
 
+/* Puts the interface's MAC address in @address. */
+__bpf_kfunc void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address)
+{
+	memcpy(address->mac, skb_of(ctx)->dev->dev_addr, sizeof(address->mac));
+}
+
+/*
+ * The core gives a macvlan's addresses to its parent's device too. If the macvlan has
+ * a device of its own, is a packet for @qpn better left to that one? For QP1 this
+ * follows rdma_cm, which binds an address to the oldest device that its namespace sees.
+ */
+__bpf_kfunc int bpf_tcroce_yields(struct __sk_buff *ctx, u32 gid_index, u32 qpn)
+{
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev), *upper;
+	struct tcroce_qp *qp;
+
+	if (!dev || gid_index >= TCROCE_GIDS)
+		return false;
+	upper = tcroce_device_find(READ_ONCE(dev->addresses[gid_index].stacked));
+	if (!upper)
+		return false;
+	if (qpn == 1)
+		return upper->serial < dev->serial ||
+		       !rdma_dev_access_netns(&dev->ibdev, dev_net(upper->ndev));
+	qp = tcroce_table_find(&tcroce_qp_table, qpn, struct tcroce_qp);
+	return !qp || qp->dev != dev;
+}
+
 /* The key of a group's member number @index; 0 after the last. Some keys name no QP. */
-__bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group, u32 index)
+__bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
+				  u32 index)
 {
 	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
 
@@ -342,6 +375,8 @@ BTF_ID_FLAGS(func, bpf_tcroce_cpu_lock, KF_ACQUIRE | KF_RET_NULL)
 BTF_ID_FLAGS(func, bpf_tcroce_cpu_unlock, KF_RELEASE)
 BTF_ID_FLAGS(func, bpf_tcroce_device)
 BTF_ID_FLAGS(func, bpf_tcroce_signal)
+BTF_ID_FLAGS(func, bpf_tcroce_own_mac)
+BTF_ID_FLAGS(func, bpf_tcroce_yields)
 BTF_ID_FLAGS(func, bpf_tcroce_member)
 BTF_ID_FLAGS(func, bpf_tcroce_read)
 BTF_ID_FLAGS(func, bpf_tcroce_gather)

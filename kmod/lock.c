@@ -7,14 +7,11 @@
 
 DEFINE_PER_CPU(struct tcroce_cpu, tcroce_cpu) = { .lock = INIT_LOCAL_LOCK(tcroce_cpu.lock) };
 
-/* Stands in for an entry that root has deleted. What is written here is of no account. */
-static struct tcroce_qp_entry missing_entry;
-
 struct tcroce_qp_entry *tcroce_entry_lookup(struct tcroce_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
-	qp->entry = tcroce_map_find(TCROCE_MAP_QPS, qp->slot.id) ?: &missing_entry;
+	qp->entry = tcroce_map_find(TCROCE_MAP_QPS, qp->slot.id) ?: &qp->spare_entry;
 	return qp->entry;
 }
 
@@ -242,5 +239,6 @@ void tcroce_qp_stop_running(struct tcroce_qp *qp)
 	tcroce_cpu_unlock_bh();
 
 	hrtimer_cancel(&qp->timer);
+	disable_work_sync(&qp->tx.hop);
 	disable_work_sync(&qp->work);
 }

@@ -3,7 +3,6 @@
 #include <net/ipv6.h>
 
 #include "bpf/psn.h"
-#include "bpf/report.h"
 #include "key.h"
 #include "qp.h"
 
@@ -58,7 +57,7 @@ static int provide(struct tcroce_qp *qp, struct provisions *new, const struct ib
 		if (!new->replays)
 			return -ENOMEM;
 	}
-	return mask & IB_QP_AV ? tcroce_av_from_attr(qp->dev, &new->av, &attr->ah_attr) : 0;
+	return mask & IB_QP_AV ? tcroce_av_from_attr(qp->dev, &new->av, &attr->ah_attr, true) : 0;
 }
 
 static void reset(struct tcroce_qp *qp)
@@ -73,12 +72,15 @@ static void reset(struct tcroce_qp *qp)
 	qp->resp.receiving = false;
 	qp->resp.established = false;
 	qp->resp.left = 0;
+	qp->resp.promised_psn = qp->resp.answered_psn;
 
 	sq->head = 0;
 	tcroce_sq_start(qp, 0);
 	sq->polling = false;
 	if (sq->ring.header)
 		tcroce_ring_reset(&sq->ring);
+	if (qp->stock)
+		tcroce_stock_mark_ring(&sq->ring);
 	qp->rq.consumer = 0;
 	if (qp->rq.ring.header)
 		tcroce_ring_reset(&qp->rq.ring);
@@ -129,9 +131,6 @@ static void apply(struct tcroce_qp *qp, struct provisions *new, const struct ib_
 		tcroce_sq_start(qp, attr->sq_psn & PSN_MASK);
 	if (mask & (IB_QP_RETRY_CNT | IB_QP_RNR_RETRY))
 		tcroce_retry_reload(qp);
-	if (mask & IB_QP_AV)
-		qp->tx.source_port = report_source_port(qp->qpn, own->dest_qp_num,
-							qp->av.flow_label);
 }
 
 static void publish_attributes(struct tcroce_qp *qp)
@@ -152,6 +151,7 @@ static void publish_attributes(struct tcroce_qp *qp)
 	entry->access = qp->attr.qp_access_flags;
 	entry->mtu = qp->attr.path_mtu ? qp->mtu : 0;
 	entry->vlan = qp->attr.path_mtu ? qp->av.vlan : TCROCE_NO_VLAN;
+	entry->vlan_stack = qp->av.vlan_stack;
 	entry->gid_index = qp->av.sgid_index;
 	entry->min_rnr_timer = qp->attr.min_rnr_timer;
 }

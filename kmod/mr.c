@@ -97,8 +97,6 @@ static int pin(struct tcroce_mr *mr, u64 start, u64 length)
 	struct ib_umem *umem;
 	struct page **page;
 
-	if (!length)
-		return -EINVAL;
 	umem = ib_umem_get_va(&dev->ibdev, start, length, mr->key.access);
 	if (IS_ERR(umem)) {
 		/* A limit of zero gives EPERM. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include <linux/hmm.h>
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
 #include <linux/sched/mm.h>
 
 #include "binding.h"
@@ -51,34 +52,43 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 
 static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = invalidate };
 
+/* Pages at consecutive addresses, as they were at one moment. */
+struct batch {
+	unsigned long address;
+	unsigned long sequence;		/* the notifier's, from before the lookup */
+	enum tcroce_odp_need need;
+	bool prefetch;
+	long count;
+	struct page *pages[ODP_BATCH];
+};
+
 /* Reclaim takes odp->lock, so nothing under it may wait for memory. */
-static int mirror_pages(struct tcroce_odp *odp, const struct hmm_range *range, bool prefetch)
+static int mirror_pages(struct tcroce_odp *odp, const struct batch *batch)
 {
-	bool write = range->default_flags & HMM_PFN_REQ_WRITE;
-	unsigned long index = range->start >> PAGE_SHIFT;
-	const unsigned long *pfn = range->hmm_pfns;
+	unsigned long index = batch->address >> PAGE_SHIFT;
+	bool write = batch->need == ODP_WRITE;
 	unsigned int added = 0;
 	int err = 0;
 
 	mutex_lock(&odp->lock);
 	if (!odp->dev)
-		err = -EFAULT;
-	else if (mmu_interval_read_retry(&odp->notifier, range->notifier_seq))
+		err = -ENOENT;
+	else if (mmu_interval_read_retry(&odp->notifier, batch->sequence))
 		err = -EBUSY;
 
-	for (; !err && index < range->end >> PAGE_SHIFT; index++, pfn++) {
+	for (long i = 0; !err && i < batch->count; i++, index++) {
 		void *old = xa_load(&odp->pages, index);
 
-		if (!(*pfn & HMM_PFN_VALID) || (old && xa_pointer_tag(old) >= write))
+		if (old && xa_pointer_tag(old) >= write)
 			continue;
-		err = xa_err(xa_store(&odp->pages, index,
-				      xa_tag_pointer(hmm_pfn_to_page(*pfn), write), GFP_NOWAIT));
+		err = xa_err(xa_store(&odp->pages, index, xa_tag_pointer(batch->pages[i], write),
+				      GFP_NOWAIT));
 		if (err)
 			break;
 		added++;
 	}
 
-	if (added && prefetch)
+	if (added && batch->prefetch)
 		tcroce_device_count(odp->dev, odp_prefetches, added);
 	else if (added)
 		tcroce_device_count(odp->dev, odp_faults, added);
@@ -89,51 +99,59 @@ static int mirror_pages(struct tcroce_odp *odp, const struct hmm_range *range, b
 	return err;
 }
 
-static int populate_batch(struct tcroce_odp *odp, struct hmm_range *range, bool prefetch)
+/* Mirrors at least one of @wanted pages, and sets batch->count to how many. */
+static int populate_batch(struct tcroce_odp *odp, struct batch *batch, unsigned long wanted)
 {
+	unsigned int flags = batch->need == ODP_WRITE ? FOLL_WRITE :
+			     batch->need == ODP_PRESENT ? FOLL_NOFAULT : 0;
 	unsigned long deadline = jiffies + POPULATE_PATIENCE;
 	struct mm_struct *mm = odp->notifier.mm;
 	int err;
 
 	do {
-		range->notifier_seq = mmu_interval_read_begin(&odp->notifier);
-		mmap_read_lock(mm);
-		err = hmm_range_fault(range);
-		mmap_read_unlock(mm);
-		err = err ?: mirror_pages(odp, range, prefetch);
 		cond_resched();
+		batch->sequence = mmu_interval_read_begin(&odp->notifier);
+		mmap_read_lock(mm);
+		batch->count = get_user_pages_remote(mm, batch->address, wanted, flags, batch->pages,
+						     NULL);
+		mmap_read_unlock(mm);
+		if (batch->count < 0)
+			return batch->count;
+		err = mirror_pages(odp, batch);
+		release_pages(batch->pages, batch->count);
 	} while (err == -EBUSY && time_before(jiffies, deadline));
 	return err;
 }
 
-/* Makes a range present in the mirror. Sleeps. */
+/* Makes a range present in the mirror, at its process's expense. Sleeps. */
 int tcroce_odp_populate(struct tcroce_odp *odp, unsigned long address, u64 length,
 			enum tcroce_odp_need need, bool prefetch)
 {
-	unsigned long last = odp->notifier.interval_tree.last;
-	unsigned long pfns[ODP_BATCH];
-	struct hmm_range range = {
-		.notifier = &odp->notifier,
-		.start = address & PAGE_MASK,
-		.hmm_pfns = pfns,
-		.default_flags = (need >= ODP_READ ? HMM_PFN_REQ_FAULT : 0) |
-				 (need == ODP_WRITE ? HMM_PFN_REQ_WRITE : 0),
-	};
-	unsigned long end;
+	struct batch batch = { .address = address & PAGE_MASK, .need = need, .prefetch = prefetch };
+	unsigned long last = odp->notifier.interval_tree.last, end;
+	struct mm_struct *mm = odp->notifier.mm;
+	struct mem_cgroup *owner, *outer;
 	int err = 0;
 
 	if (!length)
 		return 0;
-	if (address > last || length - 1 > last - address || !mmget_not_zero(odp->notifier.mm))
+	if (address > last || length - 1 > last - address || !mmget_not_zero(mm))
 		return -EFAULT;
+	owner = get_mem_cgroup_from_mm(mm);
+	outer = set_active_memcg(owner);
 
-	for (end = PAGE_ALIGN(address + length); !err && range.start < end;
-	     range.start = range.end) {
-		range.end = range.start + min(end - range.start, ODP_BATCH * PAGE_SIZE);
-		err = fatal_signal_pending(current) ? -EINTR :
-						      populate_batch(odp, &range, prefetch);
+	for (end = PAGE_ALIGN(address + length); !err && batch.address < end;
+	     batch.address += batch.count * PAGE_SIZE) {
+		err = populate_batch(odp, &batch, min(PFN_DOWN(end - batch.address), ODP_BATCH));
+		if (err == -EFAULT && need == ODP_PRESENT) {
+			batch.count = 1;
+			err = fatal_signal_pending(current) ? -EINTR : 0;
+		}
 	}
-	mmput(odp->notifier.mm);
+
+	set_active_memcg(outer);
+	mem_cgroup_put(owner);
+	mmput(mm);
 	return err;
 }
 
@@ -176,13 +194,14 @@ int tcroce_odp_attach(struct tcroce_mr *mr, u64 start, u64 length)
 		length = TASK_SIZE;
 		mr->key.length = length;
 	}
-	if (!length || start >= TASK_SIZE || length > TASK_SIZE - start)
+	/* As when the core pins, an empty range will do if it lies within a page. */
+	if ((!length && PAGE_ALIGNED(start)) || start >= TASK_SIZE || length > TASK_SIZE - start)
 		return -EINVAL;
 
 	odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
 	if (!odp)
 		return -ENOMEM;
-	xa_init(&odp->pages);
+	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
 	mutex_init(&odp->lock);
 	kref_init(&odp->users);
 	odp->dev = to_tcroce_dev(mr->ibmr.device);

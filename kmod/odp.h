@@ -5,6 +5,9 @@
  * No page is pinned. A page enters the mirror only if no invalidation has begun
  * since it was looked up, and an invalidation returns only when the page has
  * left the mirror and no access is still using it.
+ *
+ * Pages are looked up with get_user_pages(), which refuses all that the kernel may
+ * not touch through its own mapping: secret memory, shadow stacks, device memory.
  */
 #ifndef TCROCE_KMOD_ODP_H
 #define TCROCE_KMOD_ODP_H

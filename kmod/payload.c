@@ -94,7 +94,9 @@ int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_packet *packe
 	const struct sk_buff *skb = cursor->access.qp->rx_skb;
 	u32 length = packet->roce.length, offset = packet->offset, contiguous = 0;
 	u32 stride = length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
-	int err = tcroce_cursor_copy(cursor, (void *)payload, length);
+	int err = packet->roce.position & POS_LAST ?
+		  tcroce_cursor_copy_end(cursor, payload, length) :
+		  tcroce_cursor_copy(cursor, (void *)payload, length);
 
 	for (u32 left = packet->followers; left && !err; left--) {
 		offset += stride;

@@ -37,10 +37,20 @@ enum ib_mtu tcroce_port_mtu(const struct tcroce_dev *dev)
 	return iboe_get_mtu(READ_ONCE(dev->ndev->mtu)) ?: IB_MTU_256;
 }
 
+static bool tells_speed(struct net_device *ndev)
+{
+	struct ethtool_link_ksettings settings;
+	int err;
+
+	rtnl_lock();
+	err = __ethtool_get_link_ksettings(ndev, &settings);
+	rtnl_unlock();
+	return !err;
+}
+
 int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 {
 	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
-	const struct ethtool_ops *ethtool = dev->ndev->ethtool_ops;
 
 	/* Whoever has just repaired the device, or raised the link, need not wait. */
 	if (!READ_ONCE(dev->attached))
@@ -65,7 +75,7 @@ int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	/* The core complains in the log about an interface that has no speed to tell. */
 	attr->active_speed = IB_SPEED_SDR;
 	attr->active_width = IB_WIDTH_1X;
-	if (ethtool && ethtool->get_link_ksettings)
+	if (tells_speed(dev->ndev))
 		ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
 	return 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating and destroying QPs. */
-#include "bpf/report.h"
 #include "qp.h"
 
 #define SAME_TYPE(ours, theirs) static_assert((int)(ours) == (int)(theirs))
@@ -43,11 +42,11 @@ static int check_init(struct ib_device *ibdev, const struct ib_qp_init_attr *ini
 			return -EINVAL;
 		break;
 	case IB_QPT_XRC_INI:
-		if (!init->send_cq || init->srq)
+		if (!init->send_cq)
 			return -EINVAL;
 		break;
 	case IB_QPT_XRC_TGT:
-		if (!init->xrcd || init->srq)
+		if (!init->xrcd)
 			return -EINVAL;
 		break;
 	default:
@@ -116,6 +115,9 @@ static int create_rings(struct tcroce_qp *qp, const struct ib_qp_init_attr *init
 		return err;
 
 	tcroce_ring_place(&qp->sq.ring, qp->areas[0].memory);
+	qp->stock = apart;
+	if (qp->stock)
+		tcroce_stock_mark_ring(&qp->sq.ring);
 	response.sq = tcroce_area_info(&qp->areas[0], 0);
 	if (rq_size) {
 		tcroce_ring_place(&qp->rq.ring, rq_area->memory + rq_start);
@@ -152,13 +154,15 @@ static struct tcroce_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_at
 	qp->ibqp = ibqp;
 	qp->send_cq = to_tcroce_cq(init->send_cq);
 	qp->recv_cq = to_tcroce_cq(init->recv_cq);
-	qp->srq = to_tcroce_srq(init->srq);
 	qp->serial = tcroce_new_serial();
 	qp->pd = has_sq(init) ? tcroce_pd_serial(ibqp->pd) : 0;
 	qp->type = init->qp_type;
 	qp->transport = qp->type == IB_QPT_RC ? ROCE_RC :
 			qp->type == IB_QPT_UC ? ROCE_UC :
 			qp->type == IB_QPT_UD || qp->type == IB_QPT_GSI ? ROCE_UD : ROCE_XRC;
+	/* Each XRC request names its own, and hardware ignores the one that libfabric gives. */
+	qp->srq = qp->transport == ROCE_XRC ? NULL : to_tcroce_srq(init->srq);
+	qp->memcg = user ? get_mem_cgroup_from_mm(current->mm) : NULL;
 	qp->user = user;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->attr.port_num = TCROCE_PORT;
@@ -181,15 +185,14 @@ static void free_qp(struct tcroce_qp *qp)
 	kfree(qp->sq.spans);
 	kfree(qp->resp.replays);
 	kfree(qp->resp.receive);
+	mem_cgroup_put(qp->memcg);
 	tcroce_qp_put(qp);
 }
 
 static int add_entry(struct tcroce_qp *qp)
 {
-	struct tcroce_qp_entry *entry __free(kfree) = kzalloc(sizeof(*entry), GFP_KERNEL);
+	struct tcroce_qp_entry *entry = &qp->spare_entry;
 
-	if (!entry)
-		return -ENOMEM;
 	entry->qpn = qp->qpn;
 	entry->dev = qp->dev->id;
 	entry->type = (enum tcroce_qp_type)qp->type;
@@ -212,7 +215,6 @@ static int publish_qp(struct tcroce_qp *qp)
 	}
 	qp->qpn = qp->slot.id & 0xffffff;
 	qp->ibqp->qp_num = qp->qpn;
-	qp->tx.source_port = report_source_port(qp->qpn, 0, 0);
 	return err;
 }
 
@@ -254,18 +256,23 @@ int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 int tcroce_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
-	struct tcroce_context *context = qp->areas[0].context;
 
 	tcroce_qp_settle(qp);
 
-	/* A process that only polls has no other way to learn that the device has gone. */
-	if (context && context->removed && tcroce_qp_lock(qp)) {
+	/*
+	 * A process that only polls has no other way to learn that the device has gone.
+	 * The core tells us only afterwards, but holds this lock while it removes one.
+	 */
+	if (qp->user && mutex_is_locked(&ibqp->device->unregistration_lock) && tcroce_qp_lock(qp)) {
 		tcroce_qp_set_state(qp, IB_QPS_ERR, IB_WC_FATAL_ERR);
+		tcroce_srq_flush(qp);
 		tcroce_qp_unlock(qp);
 	}
 
 	/* The number is given up last, so that the entry under it is still ours. */
 	tcroce_qp_stop_running(qp);
+	tcroce_cq_settle(qp->send_cq);
+	tcroce_cq_settle(qp->recv_cq);
 	tcroce_map_delete(TCROCE_MAP_QPS, &qp->slot.id);
 	tcroce_table_remove(&tcroce_qp_table, &qp->slot);
 	free_qp(qp);

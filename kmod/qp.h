@@ -18,6 +18,7 @@
 #ifndef TCROCE_KMOD_QP_H
 #define TCROCE_KMOD_QP_H
 
+#include <linux/sched/mm.h>
 #include <net/sock.h>
 
 #include "ah.h"
@@ -129,6 +130,8 @@ struct tcroce_responder_state {
 	u8 delayed_ack[TCROCE_ACK_LEN];
 	u64 ack_ns;			/* when that has to go, or 0 */
 	bool ack_in_work;		/* or it goes when the QP's work runs */
+	u32 answered_psn;		/* responses from here on have never been sent, */
+	u32 promised_psn;		/* and up to here they are owed */
 	u8 fresh_jobs;
 	u8 duplicate_jobs;
 	u8 next_replay;
@@ -147,9 +150,9 @@ struct tcroce_tx {
 	u32 limit;		/* on bytes between us and the wire */
 	unsigned long waiting;	/* bit 0: for that to halve */
 	int cpu;		/* that sent the frames in flight */
+	struct work_struct hop;	/* takes the QP's work there */
 	int home_cpu;		/* picks the interface's queue */
 	u16 ip_id;
-	u16 source_port;
 	bool sending;
 	bool responded;		/* a response may still be in flight */
 	bool responses_first;
@@ -178,7 +181,9 @@ struct tcroce_qp {
 	u32 qpn;
 	enum ib_qp_type type;
 	enum roce_transport transport;
+	struct mem_cgroup *memcg;	/* the owner's; NULL for a kernel consumer */
 	bool user;
+	bool stock;		/* the provider is Soft-RoCE's */
 	bool signal_all;
 
 	spinlock_t lock;
@@ -212,6 +217,12 @@ struct tcroce_qp {
 	struct work_struct work;
 
 	struct tcroce_area areas[2];
+
+	/*
+	 * Seeds the entry in tcroce_qps, and stands in for it if root deletes that. A map
+	 * cannot charge an element to the QP's owner, who pays for this one instead.
+	 */
+	struct tcroce_qp_entry spare_entry;
 };
 
 struct tcroce_ibqp {
@@ -232,6 +243,17 @@ static inline void tcroce_qp_get(struct tcroce_qp *qp)
 static inline void tcroce_qp_put(struct tcroce_qp *qp)
 {
 	sock_put(&qp->sk);
+}
+
+/* Memory that the data path keeps on the QP's behalf, charged to its owner. */
+static inline void *tcroce_qp_alloc(const struct tcroce_qp *qp, size_t size)
+{
+	struct mem_cgroup *outer = set_active_memcg(qp->memcg);
+	void *memory = kmalloc(size, GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC |
+				     (qp->memcg ? __GFP_ACCOUNT : 0));
+
+	set_active_memcg(outer);
+	return memory;
 }
 
 static inline bool tcroce_qp_reliable(const struct tcroce_qp *qp)
@@ -334,6 +356,11 @@ static inline struct tcroce_span *tcroce_sq_span(const struct tcroce_qp *qp, u32
 							      index - qp->attr.max_rd_atomic];
 }
 
+/* stock.c */
+void tcroce_stock_mark(struct tcroce_send_wqe *wqe);
+void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
+void tcroce_stock_amend(struct tcroce_send_wqe *wqe);
+
 /* request.c */
 u32 tcroce_request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags);
 bool tcroce_request_span(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags);
@@ -362,6 +389,7 @@ enum tcroce_verdict tcroce_request_domain(struct tcroce_qp *qp, const struct roc
 					  u64 *pd);
 void tcroce_refuse(struct tcroce_qp *qp, enum tcroce_verdict verdict, u32 psn);
 void tcroce_rq_flush(struct tcroce_qp *qp);
+void tcroce_srq_flush(struct tcroce_qp *qp);
 
 /* respond.c */
 enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packet *pkt,

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Placing SENDs and WRITEs that the programs have accepted, and completing receives. */
-#include <linux/if_vlan.h>
-
 #include "frame.h"
 #include "key.h"
 
@@ -85,7 +83,8 @@ static void fail_receive(struct tcroce_qp *qp, enum ib_wc_status status)
 	complete_receive(qp, &wc, false);
 }
 
-static void describe_origin(struct ib_wc *wc, const struct tcroce_packet *packet)
+static void describe_origin(const struct tcroce_dev *dev, struct ib_wc *wc,
+			    const struct tcroce_packet *packet)
 {
 	const struct tcroce_origin *origin = &packet->origin;
 
@@ -93,11 +92,10 @@ static void describe_origin(struct ib_wc *wc, const struct tcroce_packet *packet
 	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
 	wc->network_hdr_type = origin->ipv6 ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_IPV4;
 	memcpy(wc->smac, origin->mac, sizeof(wc->smac));
-	if (origin->has_vlan) {
+	wc->sl = origin->priority;
+	wc->vlan_id = READ_ONCE(dev->addresses[origin->gid_index % TCROCE_GIDS].core_vlan);
+	if (wc->vlan_id != TCROCE_NO_VLAN)
 		wc->wc_flags |= IB_WC_WITH_VLAN;
-		wc->vlan_id = origin->vlan_tci & VLAN_VID_MASK;
-		wc->sl = origin->vlan_tci >> VLAN_PRIO_SHIFT;
-	}
 }
 
 static void complete_message(struct tcroce_qp *qp, const struct tcroce_packet *packet,
@@ -114,7 +112,7 @@ static void complete_message(struct tcroce_qp *qp, const struct tcroce_packet *p
 		wc.ex.invalidate_rkey = pkt->invalidate_rkey;
 	}
 	if (qp->transport == ROCE_UD)
-		describe_origin(&wc, packet);
+		describe_origin(qp->dev, &wc, packet);
 	complete_receive(qp, &wc, pkt->solicited);
 }
 
@@ -194,10 +192,14 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 		qp, pd, resp->va, resp->left, resp->rkey, IB_ACCESS_REMOTE_WRITE
 	};
 	if (immediate) {
-		if (resp->left && tcroce_key_check(&access, NULL))
-			return VERDICT_NO_ACCESS;
-		if (!take_receive(qp, srq_of(qp, pkt->srqn), pkt->srqn))
+		bool allowed = !resp->left || !tcroce_key_check(&access, NULL);
+
+		/* On a reliable QP the receive reports a bad key, if there is one (IBA 9.9.3.1). */
+		if ((allowed || tcroce_qp_reliable(qp)) &&
+		    !take_receive(qp, srq_of(qp, pkt->srqn), pkt->srqn) && allowed)
 			return VERDICT_NO_RECEIVE;
+		if (!allowed)
+			return VERDICT_NO_ACCESS;
 	}
 	tcroce_cursor_on_range(&cursor, &access);
 	err = tcroce_place(&cursor, packet, payload);
@@ -252,5 +254,12 @@ void tcroce_rq_flush(struct tcroce_qp *qp)
 	/* What is posted meanwhile rings the doorbell, so one ring's worth will do. */
 	tcroce_ring_signal(&qp->rq.ring, TCROCE_RQ_FLUSHING);
 	for (u32 left = qp->rq.ring.mask; left && tcroce_rq_take(&qp->rq, qp->resp.receive); left--)
+		fail_receive(qp, IB_WC_WR_FLUSH_ERR);
+}
+
+/* For a device that is going: no other QP will take these receives either. */
+void tcroce_srq_flush(struct tcroce_qp *qp)
+{
+	for (u32 left = TCROCE_MAX_WR; left && qp->srq && take_receive(qp, qp->srq, 0); left--)
 		fail_receive(qp, IB_WC_WR_FLUSH_ERR);
 }

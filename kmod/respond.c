@@ -42,6 +42,24 @@ static void free_job(struct tcroce_qp *qp, struct job *job)
 	kfree(job);
 }
 
+/* Tells the programs whether a page fault holds up the response with @psn, and since when. */
+static void note_paging(struct tcroce_qp *qp, bool paging, u32 psn)
+{
+	struct tcroce_responder *resp = &tcroce_entry(qp)->responder;
+
+	if (paging && (!resp->paging || resp->abort_psn != psn)) {
+		resp->abort_psn = psn;
+		resp->paging_ms = tcroce_now(qp) >> 20;
+	}
+	resp->paging = paging;
+}
+
+/* Is @psn that of a response that has been promised, and never sent? */
+static bool is_owed(const struct tcroce_qp *qp, u32 psn)
+{
+	return psn_within(psn, qp->resp.answered_psn, qp->resp.promised_psn);
+}
+
 /* Returns 0 once all is sent, -EAGAIN if the QP will be run again, or -EACCES. */
 static int serve(struct tcroce_qp *qp, struct job *job)
 {
@@ -58,12 +76,13 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 	};
 	struct tcroce_cursor cursor;
 	int last_position = -1;
+	void *payload = NULL;
 	int err = 0;
+	u32 next_psn;
 
 	tcroce_cursor_on_range(&cursor, &access);
 	for (; job->sent < job->packets && !err; job->sent++) {
 		enum roce_position position = roce_position(job->sent, job->packets);
-		void *payload;
 
 		if (position != last_position) {
 			last_position = position;
@@ -89,6 +108,10 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 	}
 	tcroce_cursor_close(&cursor);
 
+	next_psn = psn_add(job->psn, job->sent);
+	note_paging(qp, payload && err == -EAGAIN, next_psn);
+	if (job->sent != first && is_owed(qp, psn_prev(next_psn)))
+		qp->resp.answered_psn = next_psn;
 	qp->tx.responded |= job->sent != first;
 	if (job->duplicate)
 		tcroce_qp_count(qp, retransmissions, job->sent - first);
@@ -103,20 +126,24 @@ void tcroce_responses_drop(struct tcroce_qp *qp)
 		free_job(qp, job);
 	__skb_queue_purge(&qp->resp.replies);
 	tcroce_reply_drop_delayed(qp);
+	note_paging(qp, false, 0);
 }
 
 /*
- * The memory has gone from under a READ, which the programs will NAK. For a
- * duplicate that is no error: the first answer may long since have been used.
+ * The memory has gone from under a READ. That is an error, which the programs will
+ * NAK, unless all of it has been answered once: that answer may long since have been used.
  */
-static void abort_read(struct tcroce_qp *qp, const struct job *job)
+static bool abort_read(struct tcroce_qp *qp, const struct job *job)
 {
 	struct tcroce_responder *resp = &tcroce_entry(qp)->responder;
 
-	resp->abort_psn = psn_add(job->psn, job->sent);
+	if (!is_owed(qp, psn_prev(job_end(job))))
+		return false;
+	resp->abort_psn = psn_later(psn_add(job->psn, job->sent), qp->resp.answered_psn);
 	resp->aborted = true;
 	qp->wake_programs = true;
 	tcroce_responses_drop(qp);
+	return true;
 }
 
 void tcroce_responses_run(struct tcroce_qp *qp)
@@ -127,12 +154,8 @@ void tcroce_responses_run(struct tcroce_qp *qp)
 	list_for_each_entry_safe(job, next, &qp->resp.jobs, list) {
 		int err = serve(qp, job);
 
-		if (err == -EAGAIN)
+		if (err == -EAGAIN || (err && abort_read(qp, job)))
 			return;
-		if (err && !job->duplicate) {
-			abort_read(qp, job);
-			return;
-		}
 		free_job(qp, job);
 	}
 
@@ -155,19 +178,27 @@ static void supersede(struct tcroce_qp *qp, const struct job *new, enum tcroce_r
 }
 
 /* Without memory for the job its response is as good as lost, and will be asked for again. */
-static enum tcroce_verdict start_job(struct tcroce_qp *qp, struct job *job)
+static int start_job(struct tcroce_qp *qp, struct job *job)
 {
-	int err = list_empty(&qp->resp.jobs) ? serve(qp, job) : -EAGAIN;
+	struct job *waiting;
+	int err;
 
+	if (!job->duplicate) {
+		if (qp->resp.answered_psn == qp->resp.promised_psn)
+			qp->resp.answered_psn = job->psn;
+		qp->resp.promised_psn = job_end(job);
+	}
+	err = list_empty(&qp->resp.jobs) ? serve(qp, job) : -EAGAIN;
 	if (err != -EAGAIN)
-		return err ? VERDICT_NO_ACCESS : VERDICT_DONE;
+		return err;
 
-	job = kmemdup(job, sizeof(*job), GFP_ATOMIC | __GFP_NOWARN);
-	if (job) {
-		list_add_tail(&job->list, &qp->resp.jobs);
+	waiting = tcroce_qp_alloc(qp, sizeof(*job));
+	if (waiting) {
+		*waiting = *job;
+		list_add_tail(&waiting->list, &qp->resp.jobs);
 		++*job_counter(qp, job);
 	}
-	return VERDICT_DONE;
+	return 0;
 }
 
 static bool replay_atomic(const struct tcroce_qp *qp, u32 psn, u64 *value)
@@ -270,21 +301,24 @@ enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct roce_packe
 		return VERDICT_INVALID;
 
 	err = execute(qp, &job, pkt, payload);
-	if (err)
-		return err == -EAGAIN ? VERDICT_PAGE_FAULT :
-		       err == -EACCES ? VERDICT_NO_ACCESS : VERDICT_INVALID;
-
-	if (job.duplicate) {
+	if (!err && job.duplicate) {
 		supersede(qp, &job, mode);
 		qp->wanted = true;
 		if (qp->resp.duplicate_jobs == MAX_DUPLICATE_JOBS)
 			return VERDICT_IGNORED;
 	}
-	verdict = start_job(qp, &job);
+	err = err ?: start_job(qp, &job);
+	/* Jobs that are still waiting will meet the error themselves, in their order. */
+	if (err == -EACCES && job.duplicate && list_empty(&qp->resp.jobs))
+		abort_read(qp, &job);
+	if (err)
+		return err == -EAGAIN ? VERDICT_PAGE_FAULT :
+		       err == -EACCES ? VERDICT_NO_ACCESS : VERDICT_INVALID;
+
 	/* The response has said all that these were waiting to say. */
 	if (list_empty(&qp->resp.jobs))
 		__skb_queue_purge(&qp->resp.replies);
-	if (!job.duplicate && verdict == VERDICT_DONE)
+	if (!job.duplicate)
 		tcroce_reply_drop_delayed(qp);
-	return verdict;
+	return VERDICT_DONE;
 }

@@ -97,15 +97,42 @@ static inline void tcroce_ring_reset(struct tcroce_ring *ring)
 	WRITE_ONCE(ring->header->signal, TCROCE_SIGNAL_NONE);
 }
 
-/* Moves @count slots to the start of a new ring whose slots have the same size. */
-static inline void tcroce_ring_move(struct tcroce_ring *to, const struct tcroce_ring *from,
-				    u32 first, u32 count)
+/* Tells the provider to expect no more. */
+static inline void tcroce_ring_close(struct tcroce_ring *ring)
 {
-	for (u32 i = 0; i < count; i++)
-		memcpy(tcroce_ring_slot(to, i), tcroce_ring_slot(from, (first + i) & from->mask),
+	/* Whoever sees this sees the last slots too. */
+	smp_store_release(&ring->header->closed, 1);
+}
+
+/*
+ * A resize: the slots from @first on go to the start of a new ring. A user says how
+ * many there are, so they go a batch at a time, and locks are dropped in between.
+ */
+struct tcroce_move {
+	struct tcroce_ring to;
+	u32 batch;
+	u32 first;
+	u32 moved;
+};
+
+#define TCROCE_MOVE_BATCH	256
+
+/* Returns true once @count slots have been moved; @from is then closed. */
+static inline bool tcroce_ring_move(struct tcroce_move *move, struct tcroce_ring *from, u32 count)
+{
+	struct tcroce_ring *to = &move->to;
+
+	for (u32 left = move->batch; move->moved < count; move->moved++) {
+		if (!left--)
+			return false;
+		memcpy(tcroce_ring_slot(to, move->moved),
+		       tcroce_ring_slot(from, (move->first + move->moved) & from->mask),
 		       tcroce_ring_slot_size(to));
+	}
 	to->header->producer = count;
 	to->header->signal = READ_ONCE(from->header->signal);
+	tcroce_ring_close(from);
+	return true;
 }
 
 #endif /* TCROCE_KMOD_RING_H */

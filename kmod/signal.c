@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Frames that a device sends to itself.
- *
- * Nothing tells a module that a TC filter has gone, so a probe goes out through
- * egress, which turns it round, and in through ingress. And the programs run
- * only when a frame arrives, so a wake-up is how a timer or a resolved page fault
- * reaches them.
+ * Frames that a device sends to itself: probes (see probe.c) and wake-ups. The
+ * programs run only when a frame arrives, so a wake-up is how a timer or a
+ * resolved page fault reaches them.
  */
 #include <linux/etherdevice.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
 
 #include "frame.h"
 
-#define PROBE_PERIOD	HZ
-#define PROBE_WAIT	(HZ / 2)
-#define PROBE_TRIES	3	/* a full backlog drops probes like anything else */
+/* As long as the shortest RoCE packet over IPv6. */
+#define SIGNAL_LEN	(sizeof(struct ipv6hdr) + sizeof(struct udphdr) + ROCE_BTH_LEN + ROCE_ICRC_LEN)
 
+/* Ends the frame. */
 struct signal {
 	u64 secret;		/* a probe's nonce, or the device's wake_cookie */
 	u32 qp_key;		/* 0 in a probe */
@@ -22,7 +21,7 @@ struct signal {
 
 static struct sk_buff *signal_frame(struct tcroce_dev *dev, u64 secret, u32 qp_key, gfp_t gfp)
 {
-	struct sk_buff *skb = __netdev_alloc_skb(dev->ndev, LL_RESERVED_SPACE(dev->ndev) + ETH_ZLEN,
+	struct sk_buff *skb = __netdev_alloc_skb(dev->ndev, LL_RESERVED_SPACE(dev->ndev) + SIGNAL_LEN,
 						 gfp | __GFP_NOWARN);
 	struct signal signal = { secret, qp_key };
 	struct ethhdr *eth;
@@ -30,13 +29,49 @@ static struct sk_buff *signal_frame(struct tcroce_dev *dev, u64 secret, u32 qp_k
 	if (!skb)
 		return NULL;
 	skb_reserve(skb, LL_RESERVED_SPACE(dev->ndev) - ETH_HLEN);
-	eth = skb_put_zero(skb, ETH_ZLEN);
+	eth = skb_put_zero(skb, ETH_HLEN + SIGNAL_LEN - sizeof(signal));
 	ether_addr_copy(eth->h_dest, dev->ndev->dev_addr);
 	ether_addr_copy(eth->h_source, dev->ndev->dev_addr);
 	eth->h_proto = htons(TCROCE_ETH_P_SIGNAL);
-	memcpy(eth + 1, &signal, sizeof(signal));
+	skb_put_data(skb, &signal, sizeof(signal));
 	skb->protocol = eth->h_proto;
 	skb_set_network_header(skb, ETH_HLEN);
+	return skb;
+}
+
+/* Gives a probe the headers of a RoCE packet from @address to itself. */
+static void dress(struct sk_buff *skb, const struct in6_addr *address)
+{
+	bool ipv4 = ipv6_addr_v4mapped(address);
+	u32 ip_len = ipv4 ? sizeof(struct iphdr) : sizeof(struct ipv6hdr);
+	__be16 udp_len = htons(SIGNAL_LEN - ip_len);
+
+	if (ipv4) {
+		*ip_hdr(skb) = (struct iphdr){
+			.version = 4, .ihl = ip_len / 4, .tot_len = htons(SIGNAL_LEN),
+			.frag_off = htons(IP_DF), .ttl = IPDEFTTL, .protocol = IPPROTO_UDP,
+			.saddr = address->s6_addr32[3], .daddr = address->s6_addr32[3],
+		};
+		ip_send_check(ip_hdr(skb));
+	} else {
+		*ipv6_hdr(skb) = (struct ipv6hdr){
+			.version = 6, .payload_len = udp_len, .nexthdr = IPPROTO_UDP,
+			.hop_limit = IPDEFTTL, .saddr = *address, .daddr = *address,
+		};
+	}
+	skb_set_transport_header(skb, ETH_HLEN + ip_len);
+	*udp_hdr(skb) = (struct udphdr){ htons(TCROCE_PROBE_PORT), htons(ROCE_UDP_PORT), udp_len };
+	skb->protocol = htons(ipv4 ? ETH_P_IP : ETH_P_IPV6);
+	skb_eth_hdr(skb)->h_proto = skb->protocol;
+}
+
+/* A probe with the device's current nonce, which looks like RoCE if @address is given. */
+struct sk_buff *tcroce_signal_probe(struct tcroce_dev *dev, const struct in6_addr *address)
+{
+	struct sk_buff *skb = signal_frame(dev, dev->probe.nonce, 0, GFP_KERNEL);
+
+	if (skb && address)
+		dress(skb, address);
 	return skb;
 }
 
@@ -55,7 +90,8 @@ int tcroce_signal_accept(struct tcroce_dev *dev, struct sk_buff *skb, bool inter
 {
 	struct signal signal;
 
-	if (skb_copy_bits(skb, skb_network_offset(skb), &signal, sizeof(signal)))
+	if (skb->len < sizeof(signal) ||
+	    skb_copy_bits(skb, skb->len - sizeof(signal), &signal, sizeof(signal)))
 		return -ENOENT;
 	if (signal.qp_key)
 		return signal.secret == dev->wake_cookie ? signal.qp_key & INT_MAX : -ENOENT;
@@ -83,77 +119,3 @@ struct packet_type tcroce_signal_type = {
 	.type = cpu_to_be16(TCROCE_ETH_P_SIGNAL),
 	.func = signal_missed,
 };
-
-/* Returns 0 if both programs saw the probe, and -ENOEXEC if egress did not. */
-static int probe_once(struct tcroce_dev *dev)
-{
-	struct tcroce_note note = { .dev = dev->id, .flags = NOTE_PROBE };
-	struct tcroce_probe *probe = &dev->probe;
-	struct sk_buff *skb;
-	bool claimed;
-
-	WRITE_ONCE(probe->nonce, get_random_u64());
-	reinit_completion(&probe->returned);
-	skb = signal_frame(dev, probe->nonce, 0, GFP_KERNEL);
-	if (!skb)
-		return -ENOMEM;
-
-	tcroce_cpu_lock_bh();
-	tcroce_frame_transmit(skb, &note, &claimed);
-	tcroce_cpu_unlock_bh();
-
-	if (!claimed)
-		return -ENOEXEC;
-	/* Nothing comes in while the interface is down; NETDEV_UP probes again. */
-	if (!netif_running(dev->ndev))
-		return 0;
-	if (!wait_for_completion_timeout(&probe->returned, PROBE_WAIT))
-		return -ETIMEDOUT;
-	return READ_ONCE(probe->intercepted) ? 0 : -ENOENT;
-}
-
-/* Finds out whether both programs are in place, and has the port follow. */
-bool tcroce_probe(struct tcroce_dev *dev)
-{
-	int err, tries = PROBE_TRIES;
-	bool attached;
-
-	mutex_lock(&dev->probe.lock);
-	do {
-		err = dev->ndev->reg_state == NETREG_REGISTERED ? probe_once(dev) : -ENODEV;
-	} while (err == -ETIMEDOUT && --tries);
-
-	if (err != -ENOMEM) {
-		dev->entry->egress_ok = err != -ENOEXEC;
-		dev->entry->ingress_ok = !err;
-		WRITE_ONCE(dev->attached, !err);
-		tcroce_port_update(dev);
-	}
-	attached = dev->attached;
-	mutex_unlock(&dev->probe.lock);
-	return attached;
-}
-
-static void probe_work(struct work_struct *work)
-{
-	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe.work.work);
-
-	if (READ_ONCE(dev->probe.reattach)) {
-		WRITE_ONCE(dev->probe.reattach, false);
-		tcroce_helper_attach(dev->ndev);
-	}
-	tcroce_probe(dev);
-	queue_delayed_work(system_dfl_wq, &dev->probe.work, PROBE_PERIOD);
-}
-
-void tcroce_probe_soon(struct tcroce_dev *dev)
-{
-	mod_delayed_work(system_dfl_wq, &dev->probe.work, 0);
-}
-
-void tcroce_probe_init(struct tcroce_dev *dev)
-{
-	mutex_init(&dev->probe.lock);
-	init_completion(&dev->probe.returned);
-	INIT_DELAYED_WORK(&dev->probe.work, probe_work);
-}

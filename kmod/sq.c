@@ -180,12 +180,16 @@ static bool must_wait(const struct tcroce_sq *sq, u32 opcode, u32 send_flags)
 bool tcroce_sq_admit(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
-	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->tail);
-	u32 opcode = READ_ONCE(wqe->opcode), send_flags = READ_ONCE(wqe->send_flags);
+	struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->tail);
 	u32 next = tcroce_ring_next(&sq->ring, sq->tail);
 	struct tcroce_wr *wr = &sq->wrs[sq->tail];
 	const struct tcroce_wr_kind *kind;
+	u32 opcode, send_flags;
 
+	if (qp->stock)
+		tcroce_stock_amend(wqe);
+	opcode = READ_ONCE(wqe->opcode);
+	send_flags = READ_ONCE(wqe->send_flags);
 	if (sq->refused || next == sq->head || must_wait(sq, opcode, send_flags))
 		return false;
 
@@ -218,10 +222,12 @@ bool tcroce_sq_admit(struct tcroce_qp *qp)
 static void pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_status status)
 {
 	struct tcroce_sq *sq = &qp->sq;
-	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->head);
+	struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->head);
 	u32 next = tcroce_ring_next(&sq->ring, sq->head);
 	u64 wr_id = wqe->wr_id;
 
+	if (qp->stock)
+		tcroce_stock_mark(wqe);
 	if (sq->cursor == sq->head)
 		sq->cursor = next;
 	sq->head = next;

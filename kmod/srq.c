@@ -106,55 +106,70 @@ static int tell_new_place(struct ib_udata *udata, const struct tcroce_area *area
 	return 0;
 }
 
-/* Under srq->lock. Swaps @area with the old one on success. */
-static int move_queue(struct tcroce_srq *srq, struct tcroce_ring *ring, struct tcroce_area *area,
-		      u32 max_wr)
+/* Returns -EAGAIN if there is more to move. Swaps @area with the old one on success. */
+static int move_receives(struct tcroce_srq *srq, struct tcroce_move *move, struct tcroce_area *area,
+			 u32 max_wr)
 {
-	unsigned long flags;
+	struct tcroce_rq *rq = &srq->rq;
 	u32 count;
 
-	spin_lock_irqsave(&srq->rq.post_lock, flags);
-	count = waiting(srq);
-	if (count <= max_wr) {
-		tcroce_ring_move(ring, &srq->rq.ring, srq->rq.consumer, count);
-		srq->rq.ring = *ring;
-		srq->rq.consumer = 0;
-		swap(srq->area, *area);
-	}
-	spin_unlock_irqrestore(&srq->rq.post_lock, flags);
-	return count <= max_wr ? 0 : -EINVAL;
+	guard(spinlock_bh)(&srq->lock);
+	guard(spinlock_irqsave)(&rq->post_lock);
+	if (!move->moved)
+		move->first = rq->consumer;
+	count = tcroce_ring_count(&rq->ring, move->first, tcroce_ring_producer(&rq->ring));
+	if (count > max_wr)
+		return -EINVAL;
+	if (!tcroce_ring_move(move, &rq->ring, count))
+		return -EAGAIN;
+
+	/* Messages have gone on taking receives. */
+	rq->consumer = min(tcroce_ring_count(&rq->ring, move->first, rq->consumer), count);
+	rq->ring = move->to;
+	tcroce_ring_consumed(&rq->ring, rq->consumer);
+	swap(srq->area, *area);
+	return 0;
+}
+
+/* A provider does not post meanwhile. A kernel consumer may, so its receives go in one batch. */
+static int resize(struct tcroce_srq *srq, u32 max_wr, u32 limit, struct ib_udata *udata)
+{
+	struct tcroce_move move = { .batch = udata ? TCROCE_MOVE_BATCH : U32_MAX };
+	struct tcroce_area area;
+	struct tcroce_rq rq;
+	int err;
+
+	err = create_queue(srq->ibsrq.device, &rq, &area, max_wr, srq->rq.max_sge, udata);
+	if (err)
+		return err;
+	move.to = rq.ring;
+	err = limit > rq.ring.mask ? -EINVAL : tell_new_place(udata, &area);
+	if (!err)
+		while ((err = move_receives(srq, &move, &area, max_wr)) == -EAGAIN)
+			cond_resched();
+	tcroce_area_destroy(&area);
+	return err;
 }
 
 int tcroce_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
 		      struct ib_udata *udata)
 {
 	struct tcroce_srq *srq = to_tcroce_srq(ibsrq);
-	bool resize = mask & IB_SRQ_MAX_WR;
-	struct tcroce_area area = {};
-	struct tcroce_rq rq = {};
+	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
 	int err = 0;
-	u32 limit;
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EINVAL;
-	if (resize)
-		err = create_queue(ibsrq->device, &rq, &area, attr->max_wr, srq->rq.max_sge,
-				   udata) ?: tell_new_place(udata, &area);
-	if (err)
-		goto out;
+	if (mask & IB_SRQ_MAX_WR)
+		err = resize(srq, attr->max_wr, limit, udata);
+	if (err || !(mask & IB_SRQ_LIMIT))
+		return err;
 
-	spin_lock_bh(&srq->lock);
-	limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
-	if (limit > (resize ? rq.ring.mask : srq->rq.ring.mask))
-		err = -EINVAL;
-	else if (resize)
-		err = move_queue(srq, &rq.ring, &area, attr->max_wr);
-	if (!err)
-		srq->limit = limit;
-	spin_unlock_bh(&srq->lock);
-out:
-	tcroce_area_destroy(&area);
-	return err;
+	guard(spinlock_bh)(&srq->lock);
+	if (limit > srq->rq.ring.mask)
+		return -EINVAL;
+	srq->limit = limit;
+	return 0;
 }
 
 int tcroce_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
@@ -178,6 +193,7 @@ int tcroce_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	}
 	cancel_work_sync(&srq->limit_work);
 	tcroce_quota_return(ibsrq->device, QUOTA_SRQ, !!srq->area.context);
+	tcroce_ring_close(&srq->rq.ring);
 	tcroce_area_destroy(&srq->area);
 	return 0;
 }

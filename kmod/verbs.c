@@ -87,7 +87,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_qp_rd_atom = TCROCE_MAX_RD_ATOMIC,
 		.max_res_rd_atom = TCROCE_MAX_RD_ATOMIC * quotas[QUOTA_QP],
 		.max_qp_init_rd_atom = TCROCE_MAX_RD_ATOMIC,
-		.atomic_cap = IB_ATOMIC_GLOB,	/* they are the CPU's own */
+		.atomic_cap = IB_ATOMIC_HCA,	/* they are global too, but UCX takes only this */
 		.max_mw = quotas[QUOTA_MW],
 		.max_mcast_grp = TCROCE_MAX_GROUPS,
 		.max_mcast_qp_attach = TCROCE_MAX_MEMBERS,

@@ -88,12 +88,19 @@ static void write_space(struct sock *sk)
 		queue_work(system_bh_wq, &qp->work);
 }
 
+/* A work item that queues itself stays on its CPU, whichever it asks for. */
+static void hop_work(struct work_struct *work)
+{
+	queue_work(system_bh_wq, &container_of(work, struct tcroce_qp, tx.hop)->work);
+}
+
 void tcroce_tx_init(struct tcroce_qp *qp)
 {
 	struct tcroce_tx *tx = &qp->tx;
 
 	__skb_queue_head_init(&tx->queue);
 	__skb_queue_head_init(&tx->unordered);
+	INIT_WORK(&tx->hop, hop_work);
 	tx->limit = TCROCE_TX_LIMIT_MAX;
 	tx->home_cpu = raw_smp_processor_id();
 	tx->ip_id = get_random_u16();
@@ -245,7 +252,7 @@ void tcroce_tx_drain_and_unlock(struct tcroce_qp *qp)
 
 	while (!tx->sending && !skb_queue_empty(&tx->queue)) {
 		if (rounds++ == DRAIN_ROUNDS || belongs_elsewhere(qp)) {
-			queue_work_on(tx->cpu, system_bh_wq, &qp->work);
+			queue_work_on(tx->cpu, system_bh_wq, &tx->hop);
 			break;
 		}
 		skb_queue_splice_tail_init(&tx->queue, &frames);

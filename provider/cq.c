@@ -59,7 +59,8 @@ int tcroce_resize_cq(struct ibv_cq *pub, int cqe)
 
 	lock_take(&cq->poll_lock);
 	lock_take(&cq->arm_lock);
-	err = ibv_cmd_resize_cq(pub, cqe, &req, sizeof(req), &resp, sizeof(resp));
+	err = ring_check_room(&cq->ring, cqe) ?:
+	      ibv_cmd_resize_cq(pub, cqe, &req, sizeof(req), &resp, sizeof(resp));
 	if (!err)
 		err = ring_map(&cq->ring, pub->context, &resp.ours.ring);
 	lock_release(&cq->arm_lock);

@@ -9,6 +9,12 @@ _Static_assert(offsetof(struct ibv_wc, dlid_path_bits) ==
 	       offsetof(struct ib_uverbs_wc, dlid_path_bits) &&
 	       sizeof(struct ibv_wc) == sizeof(struct ib_uverbs_wc), "layout of a completion");
 
+/* Is the ring empty at @index for good, as when the device has been removed? */
+static bool exhausted(const struct ring *ring, uint32_t index)
+{
+	return ring_closed(ring) && index == ring_producer(ring);
+}
+
 int tcroce_poll_cq(struct ibv_cq *pub, int max, struct ibv_wc *wc)
 {
 	struct tcroce_cq *cq = to_cq(pub);
@@ -25,6 +31,8 @@ int tcroce_poll_cq(struct ibv_cq *pub, int max, struct ibv_wc *wc)
 	}
 	if (n)
 		ring_consume(ring, index);
+	else if (exhausted(ring, index))
+		n = -EIO;
 	lock_release(&cq->poll_lock);
 	return n;
 }
@@ -57,7 +65,7 @@ void poll_forget_qp(struct ibv_cq *pub, uint32_t qpn)
 static int step(struct tcroce_cq *cq)
 {
 	if (cq->next == ring_producer(&cq->ring))
-		return ENOENT;
+		return exhausted(&cq->ring, cq->next) ? EIO : ENOENT;
 
 	cq->current = ring_slot(&cq->ring, cq->next);
 	cq->next = ring_next(&cq->ring, cq->next);

@@ -128,6 +128,16 @@ struct ibv_qp *tcroce_open_qp(struct ibv_context *ctx, struct ibv_qp_open_attr *
 	return err ? discard(qp, err) : &qp->verbs.pub;
 }
 
+/* As on hardware, completions do not outlast the connection. */
+static void forget_completions(struct ibv_qp *qp)
+{
+	if (!to_qp(qp)->sq.ring.header)
+		return;
+	poll_forget_qp(qp->send_cq, qp->qp_num);
+	if (qp->qp_type != IBV_QPT_XRC_SEND && qp->recv_cq != qp->send_cq)
+		poll_forget_qp(qp->recv_cq, qp->qp_num);
+}
+
 int tcroce_modify_qp(struct ibv_qp *pub, struct ibv_qp_attr *attr, int mask)
 {
 	struct tcroce_qp *qp = to_qp(pub);
@@ -143,15 +153,9 @@ int tcroce_modify_qp(struct ibv_qp *pub, struct ibv_qp_attr *attr, int mask)
 	err = ibv_cmd_modify_qp(pub, attr, mask, &req, sizeof(req));
 	lock_release(&qp->rq.lock);
 	lock_release(&qp->sq.lock);
-	if (err)
-		return err;
-
-	/* As on hardware, the next connection starts without the last one's completions. */
-	if (qp->sq.ring.header)
-		poll_forget_qp(pub->send_cq, pub->qp_num);
-	if (pub->qp_type != IBV_QPT_XRC_SEND && qp->sq.ring.header)
-		poll_forget_qp(pub->recv_cq, pub->qp_num);
-	return 0;
+	if (!err)
+		forget_completions(pub);
+	return err;
 }
 
 int tcroce_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
@@ -177,6 +181,7 @@ int tcroce_destroy_qp(struct ibv_qp *qp)
 
 	if (err)
 		return err;
+	forget_completions(qp);
 	ring_unmap(&to_qp(qp)->sq.ring);
 	free(qp);
 	return 0;

@@ -12,7 +12,9 @@ static int post(struct recv_queue *rq, struct ibv_recv_wr *wr, struct ibv_recv_w
 	for (index = ring_producer(ring); wr; wr = wr->next) {
 		struct tcroce_recv_wqe *wqe = ring_slot(ring, index);
 
-		if ((uint32_t)wr->num_sge > rq->max_sge)
+		if (ring_closed(ring))
+			err = EIO;
+		else if ((uint32_t)wr->num_sge > rq->max_sge)
 			err = EINVAL;
 		else if (!ring_has_room(ring, index))
 			err = ENOMEM;

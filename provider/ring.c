@@ -5,6 +5,8 @@
 
 #include "ring.h"
 
+#define MAX_SLOTS	(1 << 21)	/* the module refuses more */
+
 /* Finds @ring in a @mapping that something else owns. */
 void ring_locate(struct ring *ring, void *mapping, const struct tcroce_ring_info *info)
 {
@@ -37,4 +39,23 @@ void ring_unmap(struct ring *ring)
 {
 	if (ring->mapping)
 		munmap(ring->mapping, ring->mapping_size);
+}
+
+/*
+ * A resize cannot be taken back, so this first finds out whether the process has room
+ * to map @ring at a new @depth. Should that fail all the same, the old ring is closed.
+ */
+int ring_check_room(const struct ring *ring, uint32_t depth)
+{
+	size_t slots = 2, size;
+	void *room;
+
+	while (slots <= depth && slots < MAX_SLOTS)
+		slots *= 2;
+	size = sizeof(*ring->header) + (slots << ring->log2_slot_size);
+	room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED)
+		return errno;
+	munmap(room, size);
+	return 0;
 }

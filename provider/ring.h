@@ -48,6 +48,7 @@ struct ring {
 int ring_map(struct ring *ring, struct ibv_context *ctx, const struct tcroce_ring_info *info);
 void ring_locate(struct ring *ring, void *mapping, const struct tcroce_ring_info *info);
 void ring_unmap(struct ring *ring);
+int ring_check_room(const struct ring *ring, uint32_t depth);
 
 static inline void *ring_slot(const struct ring *ring, uint32_t index)
 {
@@ -72,6 +73,12 @@ static inline uint32_t ring_producer(const struct ring *ring)
 static inline uint32_t ring_consumer(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->header->consumer, __ATOMIC_ACQUIRE) & ring->mask;
+}
+
+/* Has the module left the ring? Load the producer index afterwards. */
+static inline bool ring_closed(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->header->closed, __ATOMIC_ACQUIRE);
 }
 
 /* May the producer fill the slot at @index? */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Shared receive queues, plain and XRC. recv.c posts to them. */
+#include <sys/param.h>
+
 #include "provider.h"
 
 struct ibv_srq *tcroce_create_srq_ex(struct ibv_context *ctx, struct ibv_srq_init_attr_ex *attr)
@@ -64,7 +66,8 @@ int tcroce_modify_srq(struct ibv_srq *pub, struct ibv_srq_attr *attr, int mask)
 		return ibv_cmd_modify_srq(pub, attr, mask, &req, sizeof(req));
 
 	lock_take(&rq->lock);
-	err = ibv_cmd_modify_srq(pub, attr, mask, &req, sizeof(req));
+	err = ring_check_room(&rq->ring, MIN(attr->max_wr, UINT16_MAX)) ?:
+	      ibv_cmd_modify_srq(pub, attr, mask, &req, sizeof(req));
 	if (!err)
 		err = ring_map(&rq->ring, pub->context, &resized);
 	if (!err)

@@ -41,13 +41,14 @@ static struct target set_up(struct dice *dice)
 	struct target target = {
 		.ipv6 = flags & 1,
 		.transport = kind[1],
-		.source_port = flags & 2 ? report_source_port(HOST_PEER_QPN, HOST_QPN, 0) : 0xc000,
+		.source_port = flags & 2 ? report_sign_port(0xc000, HOST_PEER_QPN, HOST_QPN) : 0xc000,
 		.qpn = HOST_QPN,
 		.mtu = HOST_MTU,
 		.qkey = HOST_QKEY,
 	};
 
 	host_reset(kind[0], target.ipv6, mutate(dice, PSN_MASK - 4) & PSN_MASK);
+	host.entry->peer_is_tcroce = (flags & 66) == 66;
 	host.config->no_recovery = !!(flags & 4);
 	host.config->no_congestion = !!(flags & 8);
 	host.config->trace = !!(flags & 16);

@@ -52,7 +52,8 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		return rogue->egress;
 	case ACT_DEVICE:
 		bpf_tcroce_device(skb);
-		return false;
+		bpf_tcroce_own_mac(skb, (void *)own->noise);
+		return bpf_tcroce_yields(skb, call->count, call->psn);
 	case ACT_SIGNAL:
 		return bpf_tcroce_signal(skb) >= 0;
 	case ACT_MEMBER:

@@ -119,8 +119,11 @@ static int kv_aim(struct kv_test *t, struct kv_end *end, const struct kv_end *pe
 		.rnr_retry = 7,
 	};
 
-	return kv_try(t, kv_address(&attr.ah_attr, end, peer)) ?:
-	       kv_try(t, kv_enter(end, &attr, IB_QPS_INIT, init)) ?:
+	if (kv_try(t, kv_address(&attr.ah_attr, end, peer)))
+		return -EINVAL;
+	if (t->gives_no_mac)
+		memset(rdma_ah_retrieve_dmac(&attr.ah_attr), 0, ETH_ALEN);
+	return kv_try(t, kv_enter(end, &attr, IB_QPS_INIT, init)) ?:
 	       kv_try(t, kv_enter(end, &attr, IB_QPS_RTR, rtr)) ?:
 	       kv_try(t, kv_enter(end, &attr, IB_QPS_RTS, rts));
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Where a consumer may post from, how it learns of completions, and draining. */
+#include <linux/delay.h>
 #include <linux/random.h>
 
 #include "kverbs.h"
@@ -177,7 +178,96 @@ static int kv_drain(struct kv_test *t, unsigned long unused)
 	return 0;
 }
 
+/* As SMC-R does. */
+static int kv_without_mac(struct kv_test *t, unsigned long unused)
+{
+	kv_disconnect(t);
+	t->gives_no_mac = true;
+	return kv_connect(t, IB_POLL_SOFTIRQ, 0) ?: kv_post_from(t, KV_TASK);
+}
+
+static void kv_post_here(void *end)
+{
+	((struct kv_end *)end)->async_err |= kv_post_message(end);
+}
+
+/* One message from each CPU. On a slow link, the first is still queued when the next comes. */
+static int kv_post_from_each_cpu(struct kv_test *t, unsigned long unused)
+{
+	struct ib_sge room = kv_direct_sge(&t->b, 1, KV_MESSAGE);
+	int cpu, count = 0;
+
+	kv_arm(t->a.sends);
+	for_each_online_cpu(cpu) {
+		if (count == KV_DEPTH)
+			break;
+		if (kv_try(t, kv_post_recv(&t->b, kv_arm(&t->b.recvs[count++]), room)))
+			return -EINVAL;
+		smp_call_function_single(cpu, kv_post_here, &t->a, true);
+		msleep(20);
+	}
+	return kv_try(t, t->a.async_err) ?: kv_wait(t, &t->b, &t->b.recvs[count - 1], IB_WC_SUCCESS);
+}
+
+enum kv_handler_stage {
+	KV_NOT_CALLED,
+	KV_RUNNING,
+	KV_RETURNED,
+};
+
+static void kv_slow_handler(struct ib_cq *cq, void *stage)
+{
+	atomic_set(stage, KV_RUNNING);
+	mdelay(200);
+	atomic_set(stage, KV_RETURNED);
+}
+
+/* Flushes a receive, and destroys the QP once the CQ's handler has begun. */
+static int kv_destroy_under_handler(struct kv_test *t, struct ib_cq *cq, atomic_t *stage)
+{
+	struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_RC, .send_cq = cq, .recv_cq = cq, .cap.max_recv_wr = 1,
+	};
+	struct ib_qp *qp = ib_create_qp(t->a.pd, &init);
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	unsigned long deadline = jiffies + KV_TIMEOUT;
+	struct ib_recv_wr wr = {};
+	int err;
+
+	if (IS_ERR(qp))
+		return kv_fail(t, "ib_create_qp: %pe", qp);
+	ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
+	err = kv_try(t, ib_modify_qp(qp, &attr, IB_QP_STATE) ?: ib_post_recv(qp, &wr, NULL));
+	while (!err && atomic_read(stage) == KV_NOT_CALLED && time_before(jiffies, deadline))
+		cond_resched();
+	ib_destroy_qp(qp);
+	if (!err && atomic_read(stage) != KV_RETURNED)
+		return kv_fail(t, "the handler was at stage %d", atomic_read(stage));
+	return err;
+}
+
+/* The core stops polling a CQ after its last QP has gone. A late handler would restart that. */
+static int kv_handler_ends_with_qp(struct kv_test *t, unsigned long unused)
+{
+	struct ib_cq_init_attr attr = { .cqe = 1 };
+	atomic_t stage = ATOMIC_INIT(KV_NOT_CALLED);
+	struct ib_cq *cq;
+	int err;
+
+	migrate_disable();
+	attr.comp_vector = (raw_smp_processor_id() + 1) % num_online_cpus();
+	cq = ib_create_cq(t->a.dev, kv_slow_handler, NULL, &stage, &attr);
+	err = kv_try(t, PTR_ERR_OR_ZERO(cq)) ?: kv_destroy_under_handler(t, cq, &stage);
+	migrate_enable();
+	if (!IS_ERR(cq))
+		ib_destroy_cq(cq);
+	return err;
+}
+
 const struct kv_case kv_context_cases[] = {
+	{ "connect_without_a_mac_address", kv_without_mac },
+	{ "no_handler_runs_after_destroy", kv_handler_ends_with_qp },
+	{ "post_from_each_cpu", kv_post_from_each_cpu },
 	{ "post_with_bottom_halves_off", kv_post_from, KV_BH_OFF },
 	{ "post_with_interrupts_off", kv_post_from, KV_IRQS_OFF },
 	{ "post_from_an_interrupt", kv_post_from, KV_HARDIRQ },

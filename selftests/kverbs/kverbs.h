@@ -56,6 +56,7 @@ struct kv_end {
 struct kv_test {
 	struct seq_file *log;
 	struct kv_end a, b;
+	bool gives_no_mac;
 	u8 *expected, *found;	/* scratch space of KV_BUFFER_SIZE each */
 };
 

@@ -116,7 +116,16 @@ int bpf_tcroce_signal(struct __sk_buff *ctx)
 	return host.waking ? HOST_QPN : -ENOENT;
 }
 
-__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid *group, __u32 index)
+void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address)
+{
+}
+
+int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn)
+{
+	return false;
+}
+
+__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group, __u32 index)
 {
 	return 0;
 }

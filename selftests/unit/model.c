@@ -199,7 +199,12 @@ int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__s
 	} else if (pkt.op == OP_REPORT) {
 		assert(pkt.psn == model.epsn && pkt.length == sizeof(struct gap_report));
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
+	} else if (pkt.op == OP_PROOF) {
+		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
+	} else if (pkt.op == OP_ACK && psn_add(pkt.psn, OFFER_AGE) == model.epsn) {
+		assert(!host.entry->peer_is_tcroce && host.entry->responder.offers <= MAX_OFFERS);
 	} else {
+		assert(host.entry->peer_is_tcroce || !(pkt.syndrome & AETH_PAGING));
 		assert(pkt.op == OP_ACK && mode != REPLY_AT_ONCE);
 		assert(psn_add(pkt.psn, pkt.syndrome == AETH_ACK_NO_CREDITS) == model.epsn);
 		host.naks += pkt.syndrome != AETH_ACK_NO_CREDITS;

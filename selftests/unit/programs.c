@@ -32,7 +32,7 @@ static void try_vectors(bool v1, void (*test)(void))
 	int count = 0;
 
 	if (!file)
-		test_skip("there is no file of frames from other implementations");
+		test_skip("TCROCE_VECTORS names no file of frames captured from hardware");
 	while (fgets(line, sizeof(line), file)) {
 		const char *hex = strrchr(line, '\t');
 

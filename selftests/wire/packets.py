@@ -41,7 +41,9 @@ GAP_REPORT = header("GapReport", XIntField("high_psn", 0),
 TRANSPORTS = {"rc": 0x00, "uc": 0x20, "ud": 0x60, "xrc": 0xa0}
 CNP = 0x81
 REPORT = 0xc0
-LONE_OPCODES = {"CNP": CNP, "REPORT": REPORT}
+PROOF = 0xc1
+LONE_OPCODES = {"CNP": CNP, "REPORT": REPORT, "PROOF": PROOF}
+OFFER_AGE = 0x400000
 
 # The low five bits of the opcode, and the headers that follow the transport's own.
 OPERATIONS = {
@@ -89,11 +91,17 @@ def opcode_of(transport, name):
 
 
 def name_of(opcode):
-    return {CNP: "CNP", REPORT: "REPORT"}.get(opcode) or NAMES.get(opcode & 0x1f, hex(opcode))
+    lone = {code: name for name, code in LONE_OPCODES.items()}
+    return lone.get(opcode) or NAMES.get(opcode & 0x1f, hex(opcode))
+
+
+def token(source_qpn, destination_qpn):
+    """What stands for the MSN in an offer, and for the PSN in a proof."""
+    return ((source_qpn * 0x9e3779b1 + destination_qpn) * 0xc2b2ae35 & 0xffffffff) >> 8
 
 
 def signature(source_qpn, destination_qpn):
-    """The ten bits of the UDP source port by which one tcroce knows another."""
+    """The ten bits of the UDP source port by which the first release knows another tcroce."""
     return ((source_qpn * 0x9e3779b1 + destination_qpn) * 0x85ebca6b & 0xffffffff) >> 22
 
 
@@ -102,7 +110,7 @@ def headers_of(opcode):
     transport, operation = opcode & 0xe0, opcode & 0x1f
     if opcode == REPORT:
         return [GAP_REPORT]
-    if opcode == CNP or operation not in NAMES:
+    if opcode in (CNP, PROOF) or operation not in NAMES:
         return []
     own = OPERATIONS[NAMES[operation]][1]
     if transport == TRANSPORTS["ud"]:

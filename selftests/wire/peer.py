@@ -36,11 +36,19 @@ def require(condition, message):
         raise Mismatch(message)
 
 
-def stated_fields(connection, words, options):
+def stated_fields(connection, words, options, from_device):
     """The header fields that a packet statement spells out."""
     name, *flags = words
     fields = dict(options)
-    if name == "NAK":
+    ends = connection.qp.qp_num, connection.peer_qpn
+    token = packets.token(*(ends if from_device else reversed(ends)))
+    if name == "OFFER":
+        name, fields["msn"] = "ACK", token
+        if "epsn" in fields:
+            fields["psn"] = fields.pop("epsn") - packets.OFFER_AGE
+    elif name == "PROOF":
+        fields.setdefault("psn", token)
+    elif name == "NAK":
         name, fields["syndrome"] = "ACK", packets.NAK_SYNDROMES[flags.pop(0)]
     elif name == "RNR_NAK":
         name, fields["syndrome"] = "ACK", packets.RNR_SYNDROME | fields.pop("timer", 1)
@@ -58,7 +66,7 @@ def with_defaults(fields, **defaults):
 
 def source_port(connection):
     signature = packets.signature(connection.peer_qpn, connection.qp.qp_num)
-    return 0xc000 | (signature if connection.peer == "tcroce" else int(not signature))
+    return 0xc000 | (signature if connection.peer == "signing" else int(not signature))
 
 
 class Outgoing:
@@ -66,7 +74,7 @@ class Outgoing:
 
     def __init__(self, macs, connection, words, options):
         resources = connection.resources
-        fields = stated_fields(connection, words, options)
+        fields = stated_fields(connection, words, options, from_device=False)
         at, length = fields.pop("at", 0), fields.pop("len", 0)
         source = fields.pop("data", at)
         self.cut = fields.pop("cut", None)
@@ -133,8 +141,8 @@ class Incoming:
             udp, addresses, length = 40, (self.ip[8:24], self.ip[24:40]), self.ip[4:6]
             require(int.from_bytes(length, "big") == len(self.ip) - udp, "bad IPv6 length")
         self.addresses = tuple(str(ipaddress.ip_address(address)) for address in addresses)
-        sport, _, length = struct.unpack_from("!HHH", self.ip, udp)
-        require(sport >= 0xc000, f"UDP source port {sport} is outside the RoCE range")
+        self.sport, _, length = struct.unpack_from("!HHH", self.ip, udp)
+        require(self.sport >= 0xc000, f"UDP source port {self.sport} is outside the RoCE range")
         require(length == len(self.ip) - udp and length % 4 == 0, f"bad UDP length {length}")
         require(self.ip[-ICRC_LEN:] == packets.icrc(self.ip[:-ICRC_LEN]), "bad ICRC")
 
@@ -154,6 +162,8 @@ class Incoming:
     def field(self, key):
         if key == "ecn":
             return self.ip[1] >> (0 if self.ip[0] >> 4 == 4 else 4) & 3
+        if key == "udp.sport":
+            return self.sport
         if key == "len":
             return len(self.payload)
         if key.startswith("ip."):
@@ -171,8 +181,9 @@ class Pattern:
 
     def __init__(self, connection, words, options, exact=True):
         self.connection = connection
-        self.fields = stated_fields(connection, words, options)
+        self.fields = stated_fields(connection, words, options, from_device=True)
         self.at = self.fields.pop("at", 0)
+        self.signed = self.fields.pop("signed", False)
         self.exact = exact
         self.fields = with_defaults(self.fields, dqpn=connection.peer_qpn,
                                     syndrome=packets.ACK_SYNDROME)
@@ -187,6 +198,9 @@ class Pattern:
         for key, value in self.fields.items():
             if packet.field(key) != value:
                 return f"{key} should be {value:#x}"
+        if self.signed and packet.sport & 0x3ff != packets.signature(self.connection.qp.qp_num,
+                                                                     self.connection.peer_qpn):
+            return "the source port is not signed"
         path = self.connection.path
         if (packet.addresses, packet.vlan) != ((path.device, path.peer), path.vlan):
             return f"sent from and to {packet.addresses} on VLAN {packet.vlan}"

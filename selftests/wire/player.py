@@ -82,13 +82,17 @@ class Player:
 
     # Set-up
 
-    def do_qp(self, kind, name=None, ip=4, vlan=None, recvs=0, **attributes):
+    def do_qp(self, kind, name=None, ip=4, vlan=None, recvs=0, offers="ignored", **attributes):
         number = len(self.connections)
         self.connection = Connection(self.resources, kind, PATHS[ip, vlan], PEER_QPN + number,
                                      **attributes)
         self.connections[name or number] = self.connection
         for index in range(recvs):
             self.connection.post_recv(id=index)
+        if offers == "ignored":
+            self.do_ignore("OFFER")
+        if self.connection.peer == "tcroce":
+            self.do_inject("PROOF")
 
     def do_mr(self, name, **attributes):
         self.resources.add_mr(name, **attributes)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Completion queues: events, resizing, overflow, and the extended interface. */
+#include <sys/resource.h>
 #include <time.h>
 
 #include "cases.h"
@@ -99,6 +100,38 @@ CASE(resize_under_traffic)
 			OK(ibv_resize_cq(b.cq, i % 20 ? 300 : 1000));
 	}
 	consume(64 * KIB + 1, 200);
+}
+
+CASE(a_resize_that_cannot_be_mapped_changes_nothing)
+{
+	struct rlimit no_more = { 0, RLIM_INFINITY };
+
+	connect_pair(SETUP());
+	produce(1, 2);
+	OK(setrlimit(RLIMIT_AS, &no_more));
+	EXPECT_EQ(ibv_resize_cq(b.cq, 1000), ENOMEM);
+	produce(3, 2);
+	consume(1, 4);
+}
+
+CASE(overflow_can_be_ignored)
+{
+	struct ibv_cq_init_attr_ex attr = {
+		.cqe = 3,
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN,
+	};
+
+	open_pair(SETUP());
+	attr.channel = b.channel;
+	b.cq = ibv_cq_ex_to_cq(MADE(ibv_create_cq_ex(b.ctx, &attr)));
+	side_add_qp(&b);
+	join(&a, &b);
+	produce(1, b.cq->cqe + 5);
+	consume(1, b.cq->cqe);
+	produce(100, 1);
+	consume(100, 1);
+	expect_no_event(&b);
 }
 
 CASE(overflow_is_reported)

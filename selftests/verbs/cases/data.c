@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Every operation moves exactly its bytes. */
+#include <pthread.h>
+
 #include "cases.h"
 
 static void every_size(enum ibv_qp_type type)
@@ -78,16 +80,32 @@ static void send_pieces(const uint32_t *lengths, int count, int flags)
 	expect_untouched(b.buf + total, sizeof(wanted) - total);
 }
 
+static const uint32_t unequal[] = { 7, 90, 22 };
+
 CASE(three_unequal_pieces)
 {
-	const uint32_t lengths[] = { 7, 90, 22 };
-
 	connect_pair(SETUP());
-	for (int way = 0; way < 4; way++) {
-		a.extended = way & 1;
-		trying("way %d", way);
-		send_pieces(lengths, COUNT(lengths), way & 2 ? IBV_SEND_INLINE : 0);
+	send_pieces(unequal, COUNT(unequal), 0);
+	send_pieces(unequal, COUNT(unequal), IBV_SEND_INLINE);
+	a.extended = true;
+	send_pieces(unequal, COUNT(unequal), 0);
+}
+
+/* Slots are used again, by one interface after the other. */
+CASE(one_inline_piece_by_either_interface)
+{
+	connect_pair(SETUP(.depth = 3));
+	for (uint32_t length = 0; length < 30; length++) {
+		a.extended = length % 3;
+		send_pieces(&length, 1, length % 5 ? IBV_SEND_INLINE : 0);
 	}
+}
+
+CASE(an_inline_list)
+{
+	connect_pair(SETUP());
+	a.extended = true;
+	send_pieces(unequal, COUNT(unequal), IBV_SEND_INLINE);
 }
 
 CASE(gather_32_pieces)
@@ -199,6 +217,39 @@ CASE(more_reads_than_max_rd_atomic)
 	EXPECT_SAME(a.buf, b.buf, 32 * 5000);
 }
 
+#define POLLED		200
+
+static uint32_t writes;
+
+/* Each WRITE has bytes one above the last one's. */
+static void *poll_last_byte(void *unused)
+{
+	const volatile uint8_t *bytes = b.buf;
+
+	for (;;) {
+		uint32_t before = __atomic_load_n(&writes, __ATOMIC_ACQUIRE);
+		uint8_t last = __atomic_load_n(bytes + POLLED - 1, __ATOMIC_ACQUIRE);
+		uint8_t first = __atomic_load_n(bytes, __ATOMIC_ACQUIRE);
+
+		/* Unless this thread has slept while the values went round. */
+		if ((uint8_t)(first + 1) == last && __atomic_load_n(&writes, __ATOMIC_ACQUIRE) -
+						    before < 100)
+			FAIL("the last byte of WRITE %u came before its first", before);
+	}
+}
+
+CASE(the_last_byte_lands_last)
+{
+	pthread_t poller;
+
+	connect_pair(SETUP());
+	OK(pthread_create(&poller, NULL, poll_last_byte, NULL));
+	while (writes < 3000) {
+		memset(a.buf, __atomic_add_fetch(&writes, 1, __ATOMIC_RELEASE), POLLED);
+		perform(&a, request(&a, &b, IBV_WR_RDMA_WRITE, POLLED), IBV_WC_SUCCESS);
+	}
+}
+
 CASE(ud_receive_names_its_sender)
 {
 	struct ibv_ah_attr back;
@@ -218,12 +269,14 @@ CASE(ud_receive_names_its_sender)
 	transfer(&b, &a, IBV_WR_SEND, 10);
 }
 
-CASE(flush_needs_its_right)
+CASE(flush_needs_its_range_and_right)
 {
 	if (!HAS_FLUSH)
 		skip("this libibverbs has no ibv_wr_flush");
 	connect_pair(SETUP());
 	perform(&a, request(&a, &b, WR_FLUSH, 100 * KIB), IBV_WC_SUCCESS);
+	perform(&a, request(&a, &b, WR_FLUSH, b.mr->length + 1), IBV_WC_REM_ACCESS_ERR);
+	rejoin(&a, &b);
 	use_memory(&b, b.buf, KIB, ALL_RIGHTS);
 	perform(&a, request(&a, &b, WR_FLUSH, KIB), IBV_WC_REM_ACCESS_ERR);
 }

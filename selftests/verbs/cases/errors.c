@@ -68,6 +68,20 @@ CASE(bad_remote_memory)
 	}
 }
 
+CASE(bad_remote_memory_with_immediate_data)
+{
+	struct ibv_send_wr *wr;
+
+	connect_pair(SETUP());
+	receive(&b, 1);
+	receive(&b, 2);
+	wr = request(&a, &b, IBV_WR_RDMA_WRITE_WITH_IMM, 100);
+	wr->wr.rdma.rkey ^= 1;
+	perform(&a, wr, IBV_WC_REM_ACCESS_ERR);
+	EXPECT_EQ(expect(&b, IBV_WC_LOC_ACCESS_ERR).wr_id, 1);
+	EXPECT_EQ(expect(&b, IBV_WC_WR_FLUSH_ERR).wr_id, 2);
+}
+
 CASE(bad_local_memory)
 {
 	const enum ibv_wr_opcode opcodes[] = {

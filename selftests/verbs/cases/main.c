@@ -83,11 +83,15 @@ static bool run_case(int index, int number)
 	return !status;
 }
 
+/* The last pattern that fits decides; one that begins with '!' excludes. */
 static bool matches(const char *name, char **globs)
 {
-	while (*globs && fnmatch(*globs, name, 0))
-		globs++;
-	return *globs;
+	bool chosen = false;
+
+	for (; *globs; globs++)
+		if (!fnmatch(*globs + (**globs == '!'), name, 0))
+			chosen = **globs != '!';
+	return chosen;
 }
 
 int main(int argc, char **argv)

@@ -57,6 +57,19 @@ CASE(a_region_can_have_any_address)
 	expect_no_write((uintptr_t)b.buf + 128, b.mr->rkey);
 }
 
+/* The RDMA core pins one only if it begins inside a page. */
+CASE(a_region_may_be_empty)
+{
+	connect_pair(SETUP());
+	for (int on_demand = 0; on_demand < 2; on_demand++) {
+		b.mr = MADE(ibv_reg_mr(b.pd, b.buf + 8, 0,
+				       ALL_RIGHTS | (on_demand ? IBV_ACCESS_ON_DEMAND : 0)));
+		perform(&b, request(&b, &a, IBV_WR_RDMA_WRITE, 0), IBV_WC_SUCCESS);
+		expect_no_write((uintptr_t)b.buf + 8, b.mr->rkey);
+		OK(ibv_dereg_mr(b.mr));
+	}
+}
+
 CASE(rereg_changes_rights_pd_and_memory)
 {
 	uint8_t *moved = map_memory(64 * KIB);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* On-demand paging. */
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include "cases.h"
 
@@ -150,6 +151,42 @@ CASE(implicit_region_follows_mprotect_and_munmap)
 	use_address_space(&b);
 	b.buf = map_memory(SIZE);
 	follow_the_mapping();
+}
+
+/* The kernel has no mapping of these pages. */
+CASE(secret_memory_is_an_error)
+{
+#ifdef SYS_memfd_secret
+	int fd = syscall(SYS_memfd_secret, 0);
+#else
+	int fd = -1;
+#endif
+
+	if (fd < 0)
+		skip("the kernel has no memfd_secret");
+	OK(ftruncate(fd, SIZE));
+	connect_pair(SETUP());
+	use_memory(&b, mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), SIZE,
+		   ON_DEMAND);
+	memset(b.buf, UNTOUCHED, SIZE);
+	expect_inaccessible(false);
+	expect_untouched(b.buf, SIZE);
+}
+
+/* The vDSO's data is mapped by frame number, as a device's registers are. */
+CASE(memory_without_pages_is_an_error)
+{
+	FILE *maps = MADE(fopen("/proc/self/maps", "r"));
+	char line[512];
+
+	while (fgets(line, sizeof(line), maps) && !strstr(line, "[vvar]"))
+		continue;
+	if (feof(maps))
+		skip("the process has no vDSO");
+	connect_pair(SETUP());
+	use_address_space(&b);
+	b.buf = (uint8_t *)strtoul(line, NULL, 16);
+	perform(&a, request(&a, &b, IBV_WR_RDMA_READ, 8), IBV_WC_REM_ACCESS_ERR);
 }
 
 /* A READ that meets a hole after its first packets must fail, and not return stale bytes. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* On-demand paging of a file on a disk. The current directory must be on a scratch filesystem. */
+/* On-demand paging from disks, which system/verbs-variants.sh sets up. */
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -66,4 +66,21 @@ CASE(a_slow_fault_stalls_only_its_qp)
 	OK(ioctl(fd, FITHAW, 0));
 	expect(&a, IBV_WC_SUCCESS);
 	EXPECT_SAME(b.buf, a.buf, 5000);
+}
+
+/* A page of this disk takes a second to read; the retries would last half as long. */
+CASE(requests_wait_for_a_slow_disk)
+{
+	int fd = open("/dev/nullb0", O_RDWR);
+
+	EXPECT(fd >= 0);
+	connect_pair(SETUP(.timeout = 14, .rnr_retry = 0));
+	use_memory(&b, mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), 64 * MIB,
+		   ON_DEMAND);
+	OK(madvise(b.buf, 64 * MIB, MADV_RANDOM));
+	for (int i = 0; i < 2; i++) {
+		b.buf += 16 * MIB;
+		perform(&a, request(&a, &b, i ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ, 4 * KIB),
+			IBV_WC_SUCCESS);
+	}
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* One user cannot harm another: scribbled rings, guessed keys, and sudden ends. */
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -9,6 +11,7 @@
 struct mapping {
 	uint8_t *start;
 	size_t size;
+	uint64_t offset;
 };
 
 /* Lists this process's mappings of verbs devices. */
@@ -16,14 +19,16 @@ static int find_rings(struct mapping *rings, int room)
 {
 	FILE *maps = MADE(fopen("/proc/self/maps", "r"));
 	uintptr_t start, end;
+	uint64_t offset;
 	char line[512];
 	int count = 0;
 
 	while (fgets(line, sizeof(line), maps)) {
 		if (!strstr(line, "/uverbs"))
 			continue;
-		EXPECT(count < room && sscanf(line, "%" SCNxPTR "-%" SCNxPTR, &start, &end) == 2);
-		rings[count++] = (struct mapping){ (uint8_t *)start, end - start };
+		EXPECT(count < room && sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %*s %" SCNx64, &start,
+					      &end, &offset) == 3);
+		rings[count++] = (struct mapping){ (uint8_t *)start, end - start, offset };
 	}
 	fclose(maps);
 	return count;
@@ -108,6 +113,88 @@ CASE(scribbled_rings_harm_no_one_else)
 		expect_exit(vandals[i]);
 	}
 	transfer_all(&a, &b, 20000);
+}
+
+static struct mapping largest_ring(void)
+{
+	struct mapping rings[32], *largest = rings;
+
+	for (int i = find_rings(rings, COUNT(rings)) - 1; i > 0; i--)
+		if (rings[i].size > largest->size)
+			largest = &rings[i];
+	return *largest;
+}
+
+static uint64_t *wr_id_at(struct tcroce_ring_header *ring, uint32_t index)
+{
+	return (uint64_t *)(ring->slots + ((size_t)index << ring->log2_slot_size));
+}
+
+static void *stamp_both_ends(void *ring)
+{
+	struct tcroce_ring_header *header = ring;
+
+	OK(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	for (uint64_t tick = 1;; tick++) {
+		*wr_id_at(header, 1) = tick;
+		*wr_id_at(header, header->index_mask - 1) = tick;
+		usleep(200);
+	}
+	return NULL;
+}
+
+/*
+ * Claims that the ring is full, and has an urgent thread on our CPU stamp its two ends, through
+ * a mapping that outlasts the resize. The copies differ if the thread got to run in between.
+ */
+static void expect_preemptible(int (*resize)(void), bool of_cq)
+{
+	struct mapping old = largest_ring();
+	struct tcroce_ring_header *ring;
+	pthread_t stamper;
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	OK(sched_setaffinity(0, sizeof(here), &here));
+	ring = mmap(NULL, old.size, PROT_READ | PROT_WRITE, MAP_SHARED, a.ctx->cmd_fd, old.offset);
+	EXPECT(ring != MAP_FAILED);
+	if (of_cq)
+		ring->consumer = 1;
+	else
+		ring->producer = ring->index_mask;
+	OK(pthread_create(&stamper, NULL, stamp_both_ends, ring));
+	WAIT_UNTIL(*wr_id_at(ring, 1));
+	OK(resize());
+	OK(pthread_cancel(stamper) || pthread_join(stamper, NULL) || munmap(ring, old.size));
+
+	ring = (void *)largest_ring().start;
+	EXPECT(*wr_id_at(ring, ring->index_mask - 1 - of_cq) > *wr_id_at(ring, 1 - of_cq));
+}
+
+static int resize_cq(void)
+{
+	return ibv_resize_cq(a.cq, a.cq->cqe);
+}
+
+static int resize_srq(void)
+{
+	struct ibv_srq_attr attr = { .max_wr = a.setup.depth };
+
+	return ibv_modify_srq(a.srq, &attr, IBV_SRQ_MAX_WR);
+}
+
+CASE(resizing_a_cq_lets_others_run)
+{
+	side_open(&a, endpoints[0], SETUP(.cqe = 500000));
+	expect_preemptible(resize_cq, true);
+}
+
+CASE(resizing_an_srq_lets_others_run)
+{
+	side_open(&a, endpoints[0], SETUP(.depth = 65535, .sges = 16));
+	side_add_srq(&a);
+	expect_preemptible(resize_srq, false);
 }
 
 #define SAMPLES		64

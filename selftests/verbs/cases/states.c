@@ -149,6 +149,21 @@ CASE(reset_drops_only_its_own_completions)
 	}
 }
 
+CASE(destroy_drops_only_its_own_completions)
+{
+	struct side other;
+
+	connect_pair(SETUP());
+	other = another_qp(&a);
+	side_to_init(&other);
+	receive(&a, 1);
+	receive(&other, 2);
+	OK(try_move(&a, IBV_QPS_ERR) || try_move(&other, IBV_QPS_ERR));
+	OK(ibv_destroy_qp(a.qp));
+	EXPECT_EQ(expect(&other, IBV_WC_WR_FLUSH_ERR).wr_id, 2);
+	expect_idle(&other);
+}
+
 CASE(sqd_finishes_what_began_and_holds_the_rest)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };

@@ -129,6 +129,19 @@ CASE(type_2_belongs_to_its_qp)
 	write_through(mw->rkey, IBV_WC_REM_ACCESS_ERR);
 }
 
+CASE(type_2_is_not_invalidated_from_another_qp)
+{
+	struct ibv_mw *mw = connect_with_window(IBV_MW_TYPE_2);
+	struct side from = another_qp(&a), other = another_qp(&b);
+	struct ibv_send_wr *wr = request(&other, &from, IBV_WR_LOCAL_INV, 0);
+
+	join(&from, &other);
+	bind_window(mw, range(IBV_ACCESS_REMOTE_WRITE), IBV_WC_SUCCESS);
+	wr->invalidate_rkey = mw->rkey;
+	perform(&other, wr, IBV_WC_MW_BIND_ERR);
+	write_through(mw->rkey, IBV_WC_SUCCESS);
+}
+
 CASE(type_2_can_be_zero_based)
 {
 	struct ibv_mw *mw = connect_with_window(IBV_MW_TYPE_2);

@@ -84,7 +84,7 @@ static int post_extended(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 	ibv_wr_start(qp);
 	for (; wr; wr = wr->next) {
 		qp->wr_id = wr->wr_id;
-		qp->wr_flags = wr->send_flags;
+		qp->wr_flags = wr->send_flags & ~IBV_SEND_INLINE;	/* set_data() says that */
 		if (build(qp, wr))
 			set_data(qp, wr);
 		if (qp->qp_base.qp_type == IBV_QPT_UD)

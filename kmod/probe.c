@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Nothing tells a module that its programs have been removed, or hidden behind
+ * others. So once a second a probe goes out through egress, which turns it round,
+ * and in through ingress.
+ */
+#include <net/tcx.h>
+#include <rdma/ib_addr.h>
+
+#include "frame.h"
+
+#define PROBE_PERIOD	HZ
+#define PROBE_WAIT	(HZ / 2)
+#define PROBE_TRIES	3	/* a full backlog drops probes like anything else */
+
+/* Under RCU. Changes whenever a hook's tcx programs do; 0 if it has none. */
+static u64 hook_revision(struct bpf_mprog_entry *hook)
+{
+	return hook && bpf_mprog_total(hook) ? bpf_mprog_revision(hook) : 0;
+}
+
+static u64 tcx_revision(const struct net_device *ndev)
+{
+	guard(rcu)();
+	return hook_revision(rcu_dereference(ndev->tcx_ingress)) +
+	       hook_revision(rcu_dereference(ndev->tcx_egress));
+}
+
+/* Under RCU. Does the hook have filters at more than one priority? */
+static bool hook_is_shared(struct bpf_mprog_entry *hook)
+{
+	struct mini_Qdisc *clsact = hook ? rcu_dereference(tcx_entry(hook)->miniq) : NULL;
+	struct tcf_proto *first = clsact ? READ_ONCE(clsact->filter_list) : NULL;
+
+	return first && rcu_access_pointer(first->next);
+}
+
+static bool has_company(const struct net_device *ndev)
+{
+	guard(rcu)();
+	return tcx_revision(ndev) || hook_is_shared(rcu_dereference(ndev->tcx_ingress)) ||
+	       hook_is_shared(rcu_dereference(ndev->tcx_egress));
+}
+
+/* Returns 0 if both programs saw the probe, and -ENOEXEC if egress did not. */
+static int probe_once(struct tcroce_dev *dev, const struct in6_addr *address)
+{
+	struct tcroce_note note = { .dev = dev->id, .flags = NOTE_PROBE };
+	struct tcroce_probe *probe = &dev->probe;
+	struct sk_buff *skb;
+	bool claimed;
+
+	if (dev->ndev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	WRITE_ONCE(probe->nonce, get_random_u64());
+	reinit_completion(&probe->returned);
+	skb = tcroce_signal_probe(dev, address);
+	if (!skb)
+		return -ENOMEM;
+
+	tcroce_cpu_lock_bh();
+	tcroce_frame_transmit(skb, &note, &claimed);
+	tcroce_cpu_unlock_bh();
+
+	if (!claimed)
+		return -ENOEXEC;
+	/* Nothing comes in while the interface is down; NETDEV_UP probes again. */
+	if (!netif_running(dev->ndev))
+		return 0;
+	if (!wait_for_completion_timeout(&probe->returned, PROBE_WAIT))
+		return -ETIMEDOUT;
+	return READ_ONCE(probe->intercepted) ? 0 : -ENOENT;
+}
+
+static int probe_patiently(struct tcroce_dev *dev, const struct in6_addr *address)
+{
+	int err, tries = PROBE_TRIES;
+
+	do {
+		err = probe_once(dev, address);
+	} while (err == -ETIMEDOUT && --tries);
+	return err;
+}
+
+/* Probes with the first address of an IP version, if there is one that is not link-local. */
+static int probe_as_roce(struct tcroce_dev *dev, bool ipv4)
+{
+	struct in6_addr address;
+
+	for (int i = 0; i < TCROCE_GIDS; i++) {
+		memcpy(&address, &dev->addresses[i].key.gid, sizeof(address));
+		if (!ipv6_addr_any(&address) && ipv6_addr_v4mapped(&address) == ipv4 &&
+		    !rdma_link_local_addr(&address))
+			return probe_patiently(dev, &address);
+	}
+	return 0;
+}
+
+/* Finds out whether both programs get their frames, and has the port follow. */
+bool tcroce_probe(struct tcroce_dev *dev)
+{
+	int err;
+
+	guard(mutex)(&dev->probe.lock);
+	err = probe_patiently(dev, NULL);
+	/* Others may go by the headers. Without others, such probes would only clutter captures. */
+	if (!err && has_company(dev->ndev))
+		err = probe_as_roce(dev, true) ?: probe_as_roce(dev, false);
+
+	if (err != -ENOMEM) {
+		dev->entry->egress_ok = err != -ENOEXEC;
+		dev->entry->ingress_ok = !err;
+		WRITE_ONCE(dev->attached, !err);
+		tcroce_port_update(dev);
+	}
+	return dev->attached;
+}
+
+/* Has a tcx program come or moved since the helper last put ours in front? */
+static bool overtaken(struct tcroce_dev *dev)
+{
+	u64 revision = tcx_revision(dev->ndev);
+
+	swap(revision, dev->probe.tcx_revision);
+	return dev->probe.tcx_revision && dev->probe.tcx_revision != revision;
+}
+
+static void probe_work(struct work_struct *work)
+{
+	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe.work.work);
+
+	if (READ_ONCE(dev->probe.reattach) || (!tcroce_probe(dev) && overtaken(dev))) {
+		WRITE_ONCE(dev->probe.reattach, false);
+		tcroce_helper_attach(dev->ndev);
+		tcroce_probe(dev);
+	}
+	queue_delayed_work(system_dfl_wq, &dev->probe.work, PROBE_PERIOD);
+}
+
+void tcroce_probe_soon(struct tcroce_dev *dev)
+{
+	mod_delayed_work(system_dfl_wq, &dev->probe.work, 0);
+}
+
+void tcroce_probe_init(struct tcroce_dev *dev)
+{
+	mutex_init(&dev->probe.lock);
+	init_completion(&dev->probe.returned);
+	INIT_DELAYED_WORK(&dev->probe.work, probe_work);
+}
