@@ -26,13 +26,13 @@ _tcroce() {
 	status) options=--json ;;
 	top) options='--interval --count' ;;
 	trace) options='--qp --count' ;;
-	help | reload | unload) device_at=0 ;;
+	drop-in | help | reload | unload) device_at=0 ;;
 	esac
 
 	case $COMP_CWORD:$command:$last in
 	1:*)
-		words='add allow del doctor fault help metrics reload set stats status top trace'
-		words+=' unload'
+		words='add allow del doctor drop-in fault help metrics reload set stats status top'
+		words+=' trace unload'
 		;;
 	*:--type) words='tcroce rxe' ;;
 	*:--direction) words='rx tx' ;;

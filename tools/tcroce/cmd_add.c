@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* tcroce add, and attach: the part of it that "rdma link add" needs done. */
+/* tcroce add, and the parts of it that "rdma link add" needs done: drop-in and attach. */
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bound.h"
 #include "commands.h"
 #include "health.h"
 #include "module.h"
@@ -52,8 +53,8 @@ static int link_taken(const struct link *link)
 }
 
 /* Takes the lowest free number if @wanted is NULL. The core says ENFILE for a name in use. */
-static int add_device(const struct link *link, const char *type, const char *wanted,
-		      char name[RDMA_NAME_SIZE])
+static int ask_for_device(const struct link *link, const char *type, const char *wanted,
+			  char name[RDMA_NAME_SIZE])
 {
 	unsigned int number = 0;
 	int err;
@@ -65,6 +66,25 @@ static int add_device(const struct link *link, const char *type, const char *wan
 			snprintf(name, RDMA_NAME_SIZE, "%s%u", type, number++);
 		err = rdma_add(name, type, link->name);
 	} while (err == -ENFILE && !wanted && number <= 2 * TCROCE_MAX_DEVICES);
+	return err;
+}
+
+/*
+ * The maps serve every device, yet grow at the expense of the cgroup that made them.
+ * So the first device is left to the module's helper, which runs in the root cgroup.
+ * If that fails, doing its work here finds out why, or makes up for a missing helper.
+ */
+static int add_device(const struct link *link, const char *type, const char *wanted,
+		      char name[RDMA_NAME_SIZE])
+{
+	int err = maps_bound() ? -ENOLINK : ask_for_device(link, type, wanted, name);
+
+	if (err && err != -ENFILE && err != -EEXIST) {
+		err = filters_attach(link);
+		if (err)
+			return err;
+		err = ask_for_device(link, type, wanted, name);
+	}
 
 	if (err == -ENFILE)
 		return name_taken(name);
@@ -103,7 +123,7 @@ static int repair(struct device *dev, const char *wanted)
 	err = device_inspect(dev);
 	if (err)
 		return err;
-	if (device_lacks_filter(dev))
+	if (device_lacks_filter(dev) || device_is_behind_tcx(dev))
 		return filters_attach(&dev->link) ?: announce(dev, "repaired");
 	if (device_problem(dev, &finding))
 		return fail(EEXIST, "%s has the device %s already, but %s.\n%s", ifname, name,
@@ -145,9 +165,6 @@ int cmd_add(const struct args *args)
 		return repair(dev, wanted);
 	devices_free(&devices);
 
-	err = filters_attach(&link);
-	if (err)
-		return err;
 	err = add_device(&link, types[type], wanted, name);
 	if (!err)
 		return devices_get(name, &devices) ?: announce(devices.all, "added");
@@ -156,6 +173,11 @@ int cmd_add(const struct args *args)
 	if (!devices_get(NULL, &devices) && !device_on(&devices, &link))
 		filters_detach(&link);
 	return err;
+}
+
+int cmd_drop_in(const struct args *args)
+{
+	return require_kernel() ?: module_load(true);
 }
 
 /* The module starts us with nothing on stdout and stderr, so messages go to its log. */

@@ -80,8 +80,8 @@ static void json_device(const struct device *dev)
 	json_string("netns", netns_name(dev->entry.netns));
 	json_number("netns_inode", dev->entry.netns);
 	json_string("data_path", builtin_in_use() ? "builtin" : "bpf");
-	json_bool("ingress", dev->hooks[DIR_RX].ours == PROGRAM_LIVE);
-	json_bool("egress", dev->hooks[DIR_TX].ours == PROGRAM_LIVE);
+	json_bool("ingress", hook_is_live(&dev->hooks[DIR_RX]));
+	json_bool("egress", hook_is_live(&dev->hooks[DIR_TX]));
 	json_settings(&dev->config);
 	json_bool("restricted", dev->config.allow_set);
 	json_bool("faults", dev->config.faults);

@@ -37,6 +37,7 @@ int cmd_allow(const struct args *args);
 int cmd_attach(const struct args *args);
 int cmd_del(const struct args *args);
 int cmd_doctor(const struct args *args);
+int cmd_drop_in(const struct args *args);
 int cmd_fault(const struct args *args);
 int cmd_metrics(const struct args *args);
 int cmd_reload(const struct args *args);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Our TC filters on the interfaces of the current namespace. A filter is known
- * by its program, so those that were added by hand count as ours too.
+ * by its program, so those that were added by hand count as ours too. Where tcx
+ * programs could hide frames from a filter, ours goes in front of them instead.
  */
 #include <arpa/inet.h>
 #include <string.h>
@@ -96,7 +97,8 @@ int hook_inspect(__u32 ifindex, enum tcroce_direction direction, struct hook *ho
 	*hook = (struct hook) {};
 	return netlink_talk(NETLINK_ROUTE,
 			    start_filter(RTM_GETTFILTER, NLM_F_DUMP, ifindex, direction, hook),
-			    on_filter, &inspection);
+			    on_filter, &inspection) ?:
+	       tcx_inspect(ifindex, direction, &hook->tcx);
 }
 
 static int tc_failed(const struct link *link, const char *action, int err)
@@ -172,20 +174,17 @@ void drop_empty_clsact(const struct link *link)
 	netlink_talk(NETLINK_ROUTE, request, NULL, NULL);
 }
 
-/* Leaves an interface that has no filter of ours untouched. */
-int filters_detach(const struct link *link)
+static int remove_filters(const struct link *link, enum tcroce_direction direction)
 {
 	bool removed = false;
 	struct hook hook;
 	int err = 0;
 
-	for (int direction = DIR_RX; direction <= DIR_TX && !err; direction++) {
-		while (!err && !hook_inspect(link->ifindex, direction, &hook) && hook.ours) {
-			err = netlink_talk(NETLINK_ROUTE,
-					   start_filter(RTM_DELTFILTER, 0, link->ifindex,
-							direction, &hook), NULL, NULL);
-			removed = true;
-		}
+	while (!err && !hook_inspect(link->ifindex, direction, &hook) && hook.ours) {
+		err = netlink_talk(NETLINK_ROUTE,
+				   start_filter(RTM_DELTFILTER, 0, link->ifindex, direction, &hook),
+				   NULL, NULL);
+		removed = true;
 	}
 	if (err && err != -ENODEV)
 		return tc_failed(link, "remove a filter", err);
@@ -194,24 +193,60 @@ int filters_detach(const struct link *link)
 	return 0;
 }
 
+static int tcx_failed(const struct link *link, int err)
+{
+	return fail(-err, "cannot change the tcx programs of %s: %s.\n"
+		    "See them with: bpftool net show dev %s", quoted(link->name), strerror(-err),
+		    quoted(link->name));
+}
+
+/* Leaves an interface that has no program of ours untouched. */
+int filters_detach(const struct link *link)
+{
+	struct tcx tcx;
+	int err = 0;
+
+	for (int direction = DIR_RX; direction <= DIR_TX && !err; direction++) {
+		if (!tcx_inspect(link->ifindex, direction, &tcx) && tcx.ours)
+			err = tcx_detach(&tcx);
+		err = err && err != -ENODEV ? tcx_failed(link, err) :
+					      remove_filters(link, direction);
+	}
+	return err;
+}
+
+static int set_tcx(const struct link *link, const struct tcx *tcx, int fd)
+{
+	int err = tcx_lead(tcx, fd);
+
+	return err ? tcx_failed(link, err) : remove_filters(link, tcx->direction);
+}
+
+static int attach_to_hook(const struct link *link, enum tcroce_direction direction, int fd)
+{
+	struct hook hook;
+	int err = hook_inspect(link->ifindex, direction, &hook);
+
+	if (err)
+		return tc_failed(link, "list the filters", err);
+	if (!builtin_in_use() && (hook.tcx.ahead || hook.tcx.ours == PROGRAM_STALE))
+		return set_tcx(link, &hook.tcx, fd);
+	if (hook_is_live(&hook))
+		return 0;
+	return add_clsact(link) ?: set_filter(link, direction, hook, fd);
+}
+
 static int attach_locked(const struct link *link)
 {
 	struct programs programs;
-	struct hook hook;
 	int err;
 
 	err = maps_open();
 	err = err ?: programs_get(&programs);
-	err = err ?: add_clsact(link);
 	if (err)
 		return err;
-	for (int direction = DIR_RX; direction <= DIR_TX && !err; direction++) {
-		err = hook_inspect(link->ifindex, direction, &hook);
-		if (err)
-			err = tc_failed(link, "list the filters", err);
-		else if (hook.ours != PROGRAM_LIVE)
-			err = set_filter(link, direction, hook, programs.fd[direction]);
-	}
+	for (int direction = DIR_RX; direction <= DIR_TX && !err; direction++)
+		err = attach_to_hook(link, direction, programs.fd[direction]);
 	if (err) {
 		filters_detach(link);
 		drop_empty_clsact(link);
@@ -240,9 +275,10 @@ int filters_replace(const struct link *link, const struct programs *programs)
 	for (int direction = DIR_RX; direction <= DIR_TX; direction++) {
 		int err;
 
-		if (hook_inspect(link->ifindex, direction, &hook) || !hook.ours)
+		if (hook_inspect(link->ifindex, direction, &hook) || !(hook.ours || hook.tcx.ours))
 			continue;
-		err = set_filter(link, direction, hook, programs->fd[direction]);
+		err = hook.tcx.ours ? set_tcx(link, &hook.tcx, programs->fd[direction]) :
+				      set_filter(link, direction, hook, programs->fd[direction]);
 		if (err)
 			return err;
 		count++;

@@ -4,7 +4,7 @@
 #define TCROCE_CMD_FILTER_H
 
 #include "link.h"
-#include "program.h"
+#include "tcx.h"
 
 #define FILTER_PRIORITY	4791
 #define FILTER_HANDLE	4791
@@ -17,7 +17,13 @@ struct hook {
 	unsigned int others;
 	char ahead_kind[16];		/* the first filter that runs before ours, or "" */
 	__u16 ahead_priority;
+	struct tcx tcx;
 };
+
+static inline bool hook_is_live(const struct hook *hook)
+{
+	return hook->ours == PROGRAM_LIVE || hook->tcx.ours == PROGRAM_LIVE;
+}
 
 extern const char *const hook_names[2];
 

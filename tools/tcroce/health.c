@@ -5,6 +5,7 @@
 #include <net/if.h>
 #include <linux/if.h>
 
+#include "builtin.h"
 #include "health.h"
 #include "netns.h"
 #include "text.h"
@@ -33,7 +34,13 @@ bool remedy(struct finding *finding, const char *fmt, ...)
 
 bool device_lacks_filter(const struct device *dev)
 {
-	return dev->hooks[DIR_RX].ours != PROGRAM_LIVE || dev->hooks[DIR_TX].ours != PROGRAM_LIVE;
+	return !hook_is_live(&dev->hooks[DIR_RX]) || !hook_is_live(&dev->hooks[DIR_TX]);
+}
+
+bool device_is_behind_tcx(const struct device *dev)
+{
+	return !dev->active && !builtin_in_use() &&
+	       (dev->hooks[DIR_RX].tcx.ahead || dev->hooks[DIR_TX].tcx.ahead);
 }
 
 /* The GID to suggest: an IPv4 address, else a global IPv6 one, else a link-local one. */
@@ -54,8 +61,8 @@ const struct gid *device_best_gid(const struct device *dev)
 
 static bool filter_removed(const struct device *dev, struct finding *finding)
 {
-	bool ingress = dev->hooks[DIR_RX].ours == PROGRAM_LIVE;
-	bool egress = dev->hooks[DIR_TX].ours == PROGRAM_LIVE;
+	bool ingress = hook_is_live(&dev->hooks[DIR_RX]);
+	bool egress = hook_is_live(&dev->hooks[DIR_TX]);
 	const char *ifname = quoted(dev->link.name);
 
 	cause(finding, "the %s missing from %s",
@@ -72,11 +79,18 @@ static bool filter_shadowed(const struct device *dev, struct finding *finding)
 	const char *prefix = netns_prefix(dev->entry.netns);
 	const struct hook *hook = &dev->hooks[direction];
 
+	if (hook->tcx.ahead) {
+		cause(finding, "the %s filter on %s is shadowed by the tcx program %u", where,
+		      ifname, hook->tcx.ahead);
+		if (builtin_in_use())
+			return remedy(finding, "Have it return TCX_NEXT for the device's frames.");
+		return remedy(finding, "To get ahead of it, run: %stcroce add %s", prefix, ifname);
+	}
 	if (!*hook->ahead_kind) {
 		cause(finding, "the %s filter on %s is shadowed: frames do not reach it",
 		      where, ifname);
 		return remedy(finding,
-			      "Look for a tcx or XDP program or a netdev firewall rule that takes ethertype 0x88b5: %sbpftool net show dev %s",
+			      "Look for an XDP program or a netdev firewall rule that takes UDP port 4791 or ethertype 0x88b5: %sbpftool net show dev %s",
 			      prefix, ifname);
 	}
 	cause(finding, "the %s filter on %s is shadowed by a %s filter at priority %u",

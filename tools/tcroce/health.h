@@ -17,6 +17,7 @@ __printf(2, 3) bool remedy(struct finding *finding, const char *fmt, ...);
 
 /* @dev has been through device_inspect(). */
 bool device_lacks_filter(const struct device *dev);
+bool device_is_behind_tcx(const struct device *dev);
 bool device_problem(const struct device *dev, struct finding *finding);
 const struct gid *device_best_gid(const struct device *dev);
 

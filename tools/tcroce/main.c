@@ -25,6 +25,8 @@ static const struct command {
 	{ "add", cmd_add, 1, 1, O(NAME) | O(TYPE), "INTERFACE [--name DEV] [--type tcroce|rxe]",
 	  "Create a device, or repair the one that the interface has" },
 	{ "del", cmd_del, 1, 1, 0, "DEV", "Delete a device and its filters" },
+	{ "drop-in", cmd_drop_in, 0, 0, 0, "",
+	  "Have \"rdma link add ... type rxe\" make tcroce devices, or say why it cannot" },
 	{ "set", cmd_set, 1, INT_MAX, 0,
 	  "DEV [segmentation auto|kernel|device|none] [recovery on|off] [congestion on|off]",
 	  "Change or show a device's settings" },

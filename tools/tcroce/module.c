@@ -119,8 +119,12 @@ static int run_modprobe(bool drop_in)
 int module_load(bool drop_in)
 {
 	char rxe[8] = "";
-	int err = module_loaded() ? 0 : run_modprobe(drop_in);
+	int err;
 
+	if (drop_in && !access("/sys/module/rdma_rxe", F_OK))
+		return fail(EBUSY, "drop-in mode excludes Soft-RoCE, which is loaded.\n"
+			    "Delete its devices, and run: rmmod rdma_rxe");
+	err = module_loaded() ? 0 : run_modprobe(drop_in);
 	if (err || !drop_in)
 		return err;
 	read_line(MODULE_DIR "/parameters/rxe", rxe, sizeof(rxe));
