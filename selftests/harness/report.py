@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 
 RESULT = re.compile(r"(ok|not ok) \d+ (.*)")
-SKIP = re.compile(r"# SKIP", re.IGNORECASE)
+SKIP = re.compile(r"# SKIP *(.*)", re.IGNORECASE)
 
 
 class Report:
@@ -14,13 +14,18 @@ class Report:
         self._lock = threading.Lock()
         self._tally: Counter[str] = Counter()
         self._failures: list[str] = []
+        self._skips: Counter[str] = Counter()
+        self.reruns = 0
         print("TAP version 13", flush=True)
 
     def result(self, test: str, passed: bool, text: str) -> None:
         with self._lock:
+            skip = SKIP.search(text)
             if not passed:
                 self._failures.append(f"{test}:{text}")
-            self._tally["failed" if not passed else "skipped" if SKIP.search(text) else "ok"] += 1
+            elif skip:
+                self._skips[f"{test}: {skip[1]}"] += 1
+            self._tally["failed" if not passed else "skipped" if skip else "ok"] += 1
             print(f"{'ok' if passed else 'not ok'} {self._tally.total()} {test}:{text}", flush=True)
 
     def comment(self, test: str, text: str) -> None:
@@ -28,11 +33,17 @@ class Report:
             print(f"# {test}: {text.removeprefix('# ')}", flush=True)
 
     def conclude(self) -> bool:
-        """Print the totals. A run in which no case was found is not a success."""
+        """Print the totals. A run in which nothing passed is not a success."""
         tally = self._tally
         print(f"1..{tally.total()}")
+        for reason, count in sorted(self._skips.items()):
+            print(f"# skipped {count} of {reason}")
         for failure in self._failures:
             print(f"# failed: {failure}")
-        skipped = f", {tally['skipped']} skipped" if tally["skipped"] else ""
-        print(f"{tally['ok']} passed, {tally['failed']} failed{skipped}", flush=True)
-        return tally.total() > 0 and not self._failures
+        totals = [f"{tally['ok']} passed", f"{tally['failed']} failed"]
+        if tally["skipped"]:
+            totals.append(f"{tally['skipped']} skipped")
+        if self.reruns:
+            totals.append(f"{self.reruns} files begun again after a fault of the emulator")
+        print(", ".join(totals), flush=True)
+        return tally["ok"] > 0 and not self._failures

@@ -23,7 +23,6 @@ class Schedule:
         self._options = options
         self._results = results
         self._running: dict[int, Machine] = {}
-        self._reruns = 0
         self._lock = threading.Lock()
 
     def _take(self, worker: int) -> Optional[Test]:
@@ -47,8 +46,8 @@ class Schedule:
             return session.run(test, report)
         except EmulatorFault:
             with self._lock:
-                self._reruns += 1
-                if self._reruns <= MAX_RERUNS and test not in self._last:
+                if report.reruns < MAX_RERUNS and test not in self._last:
+                    report.reruns += 1
                     self._waiting.append(test)
                 else:
                     report.result(test.name, False, "the emulator failed")

@@ -119,6 +119,21 @@ _isolated() {
 	trap '_blame $?' ERR
 }
 
+# _report_inner NAME LOG SECONDS: a case has passed, but for the skips of TAP programs that it ran.
+_report_inner() {
+	local line ran=0 skipped=0
+
+	while read -r line; do
+		if [[ $line =~ ^ok\ [0-9]+\ (.*#\ SKIP.*) ]]; then
+			skipped=1
+			_report ok "$1: ${BASH_REMATCH[1]}"
+		elif [[ $line == ok\ [0-9]* ]]; then
+			ran=1
+		fi
+	done <"$2"
+	((skipped && !ran)) || _report ok "$1 # $3 s"
+}
+
 # check NAME COMMAND...: one case. It fails at the first command that does.
 check() {
 	local name=$1 log=$TMP/.log start=$SECONDS
@@ -135,7 +150,7 @@ check() {
 		_report "not ok" "$name"
 		_comment "$log"
 	else
-		_report ok "$name # $((SECONDS - start)) s"
+		_report_inner "$name" "$log" $((SECONDS - start))
 		[[ ! ${TEST_VERBOSE-} ]] || _comment "$log"
 	fi
 	: >"$log"

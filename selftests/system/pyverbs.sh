@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The tests that rdma-core ships.
 # packages: python3-pyverbs
+# prepare: selftests/command/fetch rdma-core
 # prepare: selftests/verbs/pyverbs-suite unpack
 # timeout: 900
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/verbs/verbs.sh"
 
-[[ -e $TOP/build/pyverbs/tests/base.py ]] || skip "rdma-core's documentation is not installed"
 reserve_huge_pages
 one_host
 find_ends

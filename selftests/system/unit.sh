@@ -4,5 +4,6 @@
 # machine: host
 . "$(dirname "$0")/../lib.sh"
 
-TCROCE_VECTORS=$TOP/../shared/vectors/frames.tsv tap "$BUILD/selftests/unit/unit" "${CASE:-*}"
+export TCROCE_VECTORS=${TCROCE_VECTORS:-$TOP/../shared/vectors/frames.tsv}
+tap "$BUILD/selftests/unit/unit" "${CASE:-*}"
 finish

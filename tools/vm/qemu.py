@@ -2,6 +2,7 @@
 """Start QEMU."""
 
 import ctypes
+import re
 import signal
 import socket
 import subprocess
@@ -34,8 +35,17 @@ class Guest:
         return self.results / f"console-{self.name}.log"
 
     def met_emulator_fault(self) -> bool:
-        """QEMU 7.2 can run a breakpoint that another CPU has already patched out of the kernel."""
-        return self.console_log.exists() and b"Oops: int3:" in self.console_log.read_bytes()
+        return self.console_log.exists() and ran_stale_breakpoint(self.console_log.read_bytes())
+
+
+def ran_stale_breakpoint(console: bytes) -> bool:
+    """QEMU 7.2 can run a breakpoint that another CPU has already patched out of the kernel.
+
+    The first oops then shows no int3 before the instruction pointer. Freed BPF code does.
+    """
+    oops = re.search(rb"Oops: (\S+).*?Code: ([^\n]*)", console, re.DOTALL)
+    before = re.search(rb"(..) <", oops[2]) if oops and oops[1] == b"int3:" else None
+    return before is not None and before[1] != b"cc"
 
 
 def _quote(path: Path) -> str:
