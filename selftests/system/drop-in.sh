@@ -24,16 +24,32 @@ scripts_keep_working() {
 
 never_with_soft_roce() {
 	allow_dmesg 'tcroce|rdma_rxe'
-	modprobe --ignore-install rdma_rxe 2>/dev/null || skip "this kernel has no Soft-RoCE"
+	modprobe -C /dev/null rdma_rxe 2>/dev/null || skip "this kernel has no Soft-RoCE"
 	refuses 'excludes Soft-RoCE.*rmmod rdma_rxe' tcroce add one --type rxe
 	rmmod rdma_rxe
 	modprobe tcroce
 	rdma link add rxe0 type rxe netdev one
 	defer rdma link del rxe0
-	not modprobe --ignore-install rdma_rxe
+	not modprobe -C /dev/null rdma_rxe
 	[[ ! -e /sys/module/rdma_rxe ]]
 	expect_match "$(dmesg)" 'rdma_rxe cannot load: run "tcroce unload"'
 	holds '.devices[0].port == "ACTIVE"' status
+}
+
+# Each of these once gave a real Soft-RoCE device, and no complaint.
+the_steps_fail_if_they_cannot_work() {
+	allow_dmesg 'tcroce|rdma_rxe'
+	tcroce unload
+	modprobe -C /dev/null rdma_rxe 2>/dev/null || skip "this kernel has no Soft-RoCE"
+	refuses 'excludes Soft-RoCE.*rmmod rdma_rxe' modprobe rdma_rxe
+	refuses 'excludes Soft-RoCE.*rmmod rdma_rxe' tcroce drop-in
+	rmmod rdma_rxe
+
+	modprobe -C /dev/null tcroce
+	defer tcroce unload
+	refuses 'tcroce unload' modprobe rdma_rxe
+	not rdma link add rxe0 type rxe netdev one
+	[[ ! -e /sys/module/rdma_rxe ]]
 }
 
 stock_provider() {
@@ -48,7 +64,10 @@ enter_drop_in_mode
 add_veth here one here two
 check scripts_keep_working scripts_keep_working
 check never_with_soft_roce never_with_soft_roce
+check the_steps_fail_if_they_cannot_work the_steps_fail_if_they_cannot_work
 one_host
 check stock_provider stock_provider
+find_ends
+tap cases "${STOCK_CASES[@]}"
 in_full_set && check nvme verified nvme
 finish

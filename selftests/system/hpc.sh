@@ -32,9 +32,9 @@ ucx() {
 	not grep ERROR "$TMP/client.log" "$TMP/server.log"
 }
 
-# libfabric ENDPOINT PROVIDER [DOMAIN SUFFIX]
+# libfabric ENDPOINT PROVIDER [DOMAIN SUFFIX [SETTING...]]
 libfabric() {
-	local settings=("ENDPOINT=$1" "PROVIDER=$2" "DOMAIN=${DEV[a]}${3-}")
+	local settings=("ENDPOINT=$1" "PROVIDER=$2" "DOMAIN=${DEV[a]}${3-}" "${@:4}")
 
 	follow a libfabric "See what libfabric found" "${settings[@]}"
 	start_recipes 47592 \
@@ -61,14 +61,18 @@ DEV[b]=${DEV[a]}
 await_gids
 check ucx_finds_both_transports ucx_transports
 for transport in rc_verbs ud_verbs; do
-	check ucx_$transport on_the_device 200 ucx "Measure one transport" TRANSPORT=$transport
+	check ucx_$transport on_the_device 200 ucx "Measure one transport" TRANSPORT=$transport \
+		TEST=am_lat
 done
+check ucx_atomics on_the_device 200 ucx "Measure one transport" TRANSPORT=rc_verbs TEST=fadd
 for test in tag_bw ucp_put_bw ucp_get; do
 	check ucx_$test on_the_device 50 ucx "Measure the protocol layer" TEST=$test SIZE=100000
 done
 check libfabric_msg on_the_device 50 libfabric msg verbs
 check libfabric_dgram on_the_device 20 libfabric dgram verbs -dgram
 check libfabric_rdm on_the_device 50 libfabric rdm 'verbs;ofi_rxm'
+check libfabric_xrc on_the_device 50 libfabric rdm 'verbs;ofi_rxm' -xrc FI_VERBS_PREFER_XRC=1 \
+	FI_OFI_RXM_USE_SRX=1
 check mpi_over_ucx on_the_device 1000 mpi "Run over UCX"
 check mpi_over_libfabric on_the_device 1000 mpi "Run over libfabric"
 finish

@@ -21,6 +21,21 @@ passes_with_loss() {
 	passes "$@"
 }
 
+bh_work_runs() {
+	awk '$1 == "TASKLET:" { for (i = 2; i <= NF; i++) sum += $i; print sum }' /proc/softirqs
+}
+
+# The second CPU has to leave the sending to the first, whose frames are in the qdisc.
+waiting_for_another_cpu_is_idle() {
+	local before
+
+	on a tc qdisc replace dev eth0 root tbf rate 50kbit burst 1600 limit 100k
+	defer on a tc qdisc del dev eth0 root
+	before=$(bh_work_runs)
+	passes post_from_each_cpu
+	(($(bh_work_runs) - before < 200)) || fail "BH work ran $(($(bh_work_runs) - before)) times"
+}
+
 two_hosts
 mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
 insmod "$(test_module kverbs)" "devices=${DEV[a]},${DEV[b]}" "gids=$(gid_index a),$(gid_index b)"
@@ -29,5 +44,6 @@ defer rmmod kverbs
 for file in "$CASES"/*; do
 	check "${file##*/}" passes "${file##*/}"
 done
+check waiting_for_another_cpu_is_idle waiting_for_another_cpu_is_idle
 check with_loss passes_with_loss fast_reg_512_pages_of_4k local_operations_run_once_and_in_order
 finish

@@ -5,6 +5,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/lib/streams.sh"
 . "$TOP/selftests/lib/leaks.sh"
+. "$TOP/selftests/verbs/verbs.sh"
 
 device_is_gone() {
 	[[ ! -e /sys/class/infiniband/${DEV[a]} ]]
@@ -40,6 +41,12 @@ delete_device() {
 	rdma link del "${DEV[a]}"
 }
 
+pollers_are_told() {
+	two_hosts
+	find_ends
+	inner_cases 'removal/*'
+}
+
 sigkill() {
 	local before
 
@@ -56,5 +63,6 @@ check rdma_link_del survives --events delete_device
 check rdma_link_del_while_polling survives --chk delete_device
 check ip_link_del survives --events ip -n a link del eth0
 check ip_netns_del survives --events ip netns del a
+check pollers_are_told pollers_are_told
 check sigkill sigkill
 finish

@@ -51,7 +51,40 @@ mld() {
 	wait_for not is_member 'ff0e::7:1|33:33:00:07:00:01'
 }
 
+# The frames come round through ingress, from an address that is not on the list.
+own_groups_pass_an_allow_list() {
+	on a tcroce allow "${DEV[a]}" 192.0.2.0/24
+	defer on a tcroce allow "${DEV[a]}" --any
+	find_ends
+	ENDS[1]=${ENDS[0]}
+	inner_cases multicast/each_member_gets_one_copy
+}
+
+vlans_are_apart() {
+	ip_on a "link add link eth0 name eth0.10 up type vlan id 10" \
+		"address add 10.78.0.1/24 dev eth0.10"
+	defer ip_on a "link del eth0.10"
+	ENDS=("${DEV[a]}:$(gid_index a)" "${DEV[a]}:$(gid_index a 10.78.0.1)")
+	CASE='' on a "$VERBS/cases" "${ENDS[@]}" 'vlan/*'
+}
+
+# rdma_cm tells which interface is meant.
+a_group_is_joined_on_a_vlan() {
+	local host
+
+	for host in a:1 b:2; do
+		ip_on "${host%:*}" "link add link eth0 name eth0.10 up type vlan id 10" \
+			"address add 10.78.0.${host#*:}/24 dev eth0.10"
+		defer ip_on "${host%:*}" "link del eth0.10"
+	done
+	ADDR=([a]=10.78.0.1 [b]=10.78.0.2)
+	igmp
+}
+
 snooping_switch
 check igmp igmp
 check mld mld
+for name in own_groups_pass_an_allow_list vlans_are_apart a_group_is_joined_on_a_vlan; do
+	check "$name" "$name"
+done
 finish

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The provider with other releases of rdma-core than Debian's.
+# The provider with other releases of rdma-core than Debian's, and their stock provider.
 # set: full
 # prepare: selftests/verbs/build-releases
 # timeout: 600
 . "$(dirname "$0")/../lib.sh"
-. "$TOP/selftests/verbs/verbs.sh"
+. "$TOP/selftests/command/command.sh"
 
 # Between them, these cases call every verb that the provider has.
 works_with() {
@@ -23,7 +23,16 @@ another_release_is_refused() {
 	refuses 'built for rdma-core [0-9]+, not 56' mix
 }
 
+the_newest_stock_provider() {
+	defer tcroce unload
+	enter_drop_in_mode
+	one_host
+	find_ends
+	VERBS=$TOP/build/releases/65 inner_cases "${STOCK_CASES[@]}" data/an_inline_list
+}
+
 [[ -d $TOP/build/releases ]] || skip "micromamba is not installed"
+check the_newest_stock_provider the_newest_stock_provider
 two_hosts
 find_ends
 for directory in "$TOP"/build/releases/*; do

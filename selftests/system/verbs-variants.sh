@@ -32,6 +32,8 @@ on_disk_pages() {
 	cd "$TMP/mount" || return
 	two_hosts
 	find_ends
+	modprobe null_blk irqmode=2 completion_nsec=1000000000 gb=1
+	defer rmmod null_blk
 	inner_cases 'odp_disk/*'
 }
 

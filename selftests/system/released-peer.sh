@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The second guest runs the first release, which knows another tcroce by its source port.
+# machine: pair
+# set: full
+# timeout: 600
+# packages: git
+# prepare: selftests/released/build bpf kmod provider tools/tcroce
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/verbs/verbs.sh"
+
+RELEASED=$TOP/build/released
+
+both_ends_recover_selectively() {
+	local host
+
+	impair loss 3%
+	for host in a b; do
+		spawn "$host" tcroce trace >"$TMP/trace-$host"
+	done
+	mix_between --rounds 3 --timeout 17
+	grep -m1 'rx REPORT' "$TMP/trace-a"
+	grep -m1 'rx REPORT' "$TMP/trace-b"
+	expect_eq "$(on b cat "/sys/class/infiniband/${DEV[b]}/ports/1/hw_counters/drop_bad_opcode")" 0
+}
+
+[[ -e $RELEASED/kmod/tcroce.ko ]] || skip "the checkout has no history to build the release from"
+[[ $(modinfo -F vermagic "$RELEASED/kmod/tcroce.ko") == "$(on peer uname -r) "* ]] ||
+	skip "the release runs on 6.12 alone; use --peer-kernel 6.12"
+on peer sh -ec "modprobe -a ib_uverbs rdma_ucm; insmod $RELEASED/kmod/tcroce.ko
+		mount --bind $RELEASED/usr/sbin/tcroce /usr/sbin/tcroce
+		mount --bind $RELEASED/etc/libibverbs.d /etc/libibverbs.d"
+defer on peer umount /usr/sbin/tcroce /etc/libibverbs.d
+defer on peer tcroce unload
+two_hosts
+find_ends
+check mix mix_between --rounds 2
+check both_ends_recover_selectively both_ends_recover_selectively
+finish
