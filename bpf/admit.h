@@ -32,7 +32,7 @@ static inline const struct tcroce_gid_entry *admit_address(struct rx_state *stat
 	if (address || state->multicast || skb->pkt_type != TRAIN_PACKET_HOST)
 		return address;
 
-	/* A balance-alb bond has its peers send to its slaves' MAC addresses. */
+	/* ARP may have named another of our MACs: a balance-alb slave's, or a macvlan's parent's. */
 	bpf_tcroce_own_mac(skb, local);
 	return bpf_map_lookup_elem(&tcroce_gids, local);
 }

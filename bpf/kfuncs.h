@@ -122,7 +122,7 @@ void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock) TCROCE_KFUNC;
 /* Frames. */
 __u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
 int bpf_tcroce_signal(struct __sk_buff *ctx) TCROCE_KFUNC;
-void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address) TCROCE_KFUNC;
+void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *key) TCROCE_KFUNC;
 int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn) TCROCE_KFUNC;
 __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
 			__u32 index) TCROCE_KFUNC;

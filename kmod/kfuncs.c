@@ -106,10 +106,17 @@ __bpf_kfunc int bpf_tcroce_signal(struct __sk_buff *ctx)
 	return dev ? tcroce_signal_accept(dev, skb_of(ctx), true) : -ENOENT;
 }
 
-/* Puts the interface's MAC address in @address. */
-__bpf_kfunc void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address)
+/* Fills in the MAC address that goes with an IP address and VLAN, if the device has those. */
+__bpf_kfunc void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *key)
 {
-	memcpy(address->mac, skb_of(ctx)->dev->dev_addr, sizeof(address->mac));
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
+	const struct tcroce_address *own;
+
+	if (!dev)
+		return;
+	own = tcroce_address_find(dev, (union ib_gid *)&key->gid, key->vlan, key->vlan_stack, 0);
+	if (own)
+		memcpy(key->mac, own->key.mac, sizeof(key->mac));
 }
 
 /*

@@ -229,7 +229,8 @@ static int kv_destroy_under_handler(struct kv_test *t, struct ib_cq *cq, atomic_
 		.qp_type = IB_QPT_RC, .send_cq = cq, .recv_cq = cq, .cap.max_recv_wr = 1,
 	};
 	struct ib_qp *qp = ib_create_qp(t->a.pd, &init);
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	struct ib_qp_attr opened = { .qp_state = IB_QPS_INIT, .port_num = 1 };
+	struct ib_qp_attr failed = { .qp_state = IB_QPS_ERR };
 	unsigned long deadline = jiffies + KV_TIMEOUT;
 	struct ib_recv_wr wr = {};
 	int err;
@@ -237,7 +238,9 @@ static int kv_destroy_under_handler(struct kv_test *t, struct ib_cq *cq, atomic_
 	if (IS_ERR(qp))
 		return kv_fail(t, "ib_create_qp: %pe", qp);
 	ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
-	err = kv_try(t, ib_modify_qp(qp, &attr, IB_QP_STATE) ?: ib_post_recv(qp, &wr, NULL));
+	err = kv_try(t, ib_modify_qp(qp, &opened, IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT |
+						  IB_QP_ACCESS_FLAGS)) ?:
+	      kv_try(t, ib_modify_qp(qp, &failed, IB_QP_STATE) ?: ib_post_recv(qp, &wr, NULL));
 	while (!err && atomic_read(stage) == KV_NOT_CALLED && time_before(jiffies, deadline))
 		cond_resched();
 	ib_destroy_qp(qp);
