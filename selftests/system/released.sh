@@ -10,6 +10,7 @@
 RELEASED=$TOP/build/released
 
 every_name_is_kept() {
+	mistake none 7
 	mistake bad_rkey
 	"$TOP/selftests/released/describe" >"$TMP/names"
 	expect_eq "$(grep -v '^#' "$TOP/selftests/released/names" | grep -vxFf "$TMP/names")" ""

@@ -3,9 +3,10 @@
 # For the files in system/ that run the programs built here. Source it after lib.sh.
 
 VERBS=$BUILD/selftests/verbs
-# The cases that Soft-RoCE's provider has the verbs for.
+# The cases that Soft-RoCE's provider has the verbs for. It refuses a misaligned atomic itself.
 # shellcheck disable=SC2034
-STOCK_CASES=({data,errors,windows,multicast,stock}'/*' '!data/an_inline_list')
+STOCK_CASES=({data,errors,windows,multicast,stock}'/*' '!data/an_inline_list'
+	     '!errors/misaligned_atomic')
 
 # find_ends: set ENDS to the endpoints of hosts a and b. IPV=6 takes their ADDR6.
 find_ends() {

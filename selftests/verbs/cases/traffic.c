@@ -62,6 +62,7 @@ struct ibv_send_wr *window_request(struct ibv_mw *mw, struct ibv_mw_bind_info ra
 	struct ibv_send_wr *wr = new_request(IBV_WR_BIND_MW);
 
 	mw->rkey = ibv_inc_rkey(mw->rkey);
+	wr->imm_data = 0;	/* the stock provider insists */
 	wr->bind_mw.mw = mw;
 	wr->bind_mw.rkey = mw->rkey;
 	wr->bind_mw.bind_info = range;

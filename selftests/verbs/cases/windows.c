@@ -69,7 +69,7 @@ CASE(type_1_follows_each_bind)
 	bind_window(mw, range(IBV_ACCESS_REMOTE_READ), IBV_WC_SUCCESS);
 	write_through(mw->rkey, IBV_WC_REM_ACCESS_ERR);
 
-	bind_window(mw, (struct ibv_mw_bind_info){}, IBV_WC_SUCCESS);
+	bind_window(mw, (struct ibv_mw_bind_info){ .mr = b.mr }, IBV_WC_SUCCESS);
 	OK(ibv_dereg_mr(b.mr));
 }
 
