@@ -29,8 +29,9 @@ both_ends_recover_selectively() {
 	skip "the release runs on 6.12 alone; use --peer-kernel 6.12"
 on peer sh -ec "modprobe -a ib_uverbs rdma_ucm; insmod $RELEASED/kmod/tcroce.ko
 		mount --bind $RELEASED/usr/sbin/tcroce /usr/sbin/tcroce
+		mount --bind $RELEASED/usr/lib/tcroce /usr/lib/tcroce
 		mount --bind $RELEASED/etc/libibverbs.d /etc/libibverbs.d"
-defer on peer umount /usr/sbin/tcroce /etc/libibverbs.d
+defer on peer umount /usr/sbin/tcroce /usr/lib/tcroce /etc/libibverbs.d
 defer on peer tcroce unload
 two_hosts
 find_ends
