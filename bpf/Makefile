@@ -5,13 +5,13 @@ CLANG ?= clang
 
 # The object is the same for every little-endian machine; it needs only <asm/types.h>.
 BPF_CFLAGS = --target=bpf -mcpu=v3 -O2 -g -fno-strict-aliasing -Wall -Wextra -Werror \
-	     -Wno-unused-parameter -Wno-missing-field-initializers \
+	     -Wno-unused-parameter -Wno-missing-field-initializers -iquote include \
 	     -idirafter /usr/include/$(shell gcc -print-multiarch) -ffile-prefix-map=$(CURDIR)=bpf
 OBJECT = $(DESTDIR)$(PREFIX)/lib/tcroce/tcroce.bpf.o
 
 all: $(O)/tcroce.bpf.o
 
-$(O)/tcroce.bpf.o: tcroce.bpf.c $(wildcard *.h) Makefile
+$(O)/tcroce.bpf.o: tcroce.bpf.c $(wildcard *.h */*.h) Makefile
 	@mkdir -p $(O)
 	$(CLANG) $(BPF_CFLAGS) -c $< -o $@
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The surroundings of env.h for programs that are compiled into the module.
- * Each helper keeps its BPF name and meaning; kmod/builtin_env.c implements them.
+ * Each helper keeps its BPF name and meaning; kmod/kfuncs/builtin/env.c implements them.
  */
 #ifndef TCROCE_BUILTIN_H
 #define TCROCE_BUILTIN_H
@@ -48,7 +48,6 @@ int tcroce_builtin_bind(void *map, __u32 role, __u32 layout);
 void *tcroce_builtin_lookup(const struct tcroce_builtin_map *map, const void *key);
 long tcroce_builtin_output(const struct tcroce_builtin_map *map, void *data, u64 size, u64 flags);
 u64 tcroce_builtin_add(u64 *counter, u64 n);
-long tcroce_builtin_load(const struct __sk_buff *ctx, u32 offset, void *to, u32 len);
 long tcroce_builtin_redirect(u32 ifindex, u64 flags);
 long tcroce_builtin_clone_redirect(struct __sk_buff *ctx, u32 ifindex, u64 flags);
 
@@ -71,7 +70,7 @@ static inline long tcroce_builtin_loop(u32 count, long (*step)(__u64 index, void
 #define bpf_map_lookup_elem	tcroce_builtin_lookup
 #define bpf_redirect		tcroce_builtin_redirect
 #define bpf_ringbuf_output	tcroce_builtin_output
-#define bpf_skb_load_bytes	tcroce_builtin_load
+#define bpf_skb_load_bytes	bpf_tcroce_read
 #define bpf_tcroce_bind		tcroce_builtin_bind
 #endif
 

@@ -7,6 +7,7 @@
 #define TCROCE_EGRESS_H
 
 #include "fault.h"
+#include "policy/congestion.h"
 #include "trace.h"
 
 struct tx_state {
@@ -72,6 +73,7 @@ static inline void tx_count(const struct tx_state *state)
 	if (entry) {
 		shared_add(&entry->counters.tx_packets, state->packets);
 		shared_add(&entry->counters.tx_bytes, bytes);
+		cc_sent(&entry->congestion, bytes);
 	}
 }
 

@@ -6,11 +6,11 @@
 #ifndef TCROCE_INGRESS_H
 #define TCROCE_INGRESS_H
 
-#include "admit.h"
 #include "requester.h"
 #include "responder.h"
 #include "stretch.h"
 #include "unreliable.h"
+#include "validate.h"
 
 /* Held packets that one run may execute; a wake-up goes on with the rest. */
 #define UNHOLD_BUDGET		256
@@ -30,10 +30,10 @@ static inline bool rx_take_held(const struct rx *rx)
 		return false;
 	}
 
-	if (resp->gap.held && (!resp->stalled_ns || state->run.retry_fault[SIDE_REQUESTS]))
+	if (resp->gap.held && (!resp->stalled_ns || state->run.retry_paging[SIDE_REQUESTS]))
 		found = !bpf_tcroce_unhold(rx->qp, SIDE_REQUESTS, &state->packet,
 					   rx_reliable(rx) ? resp->epsn : unreliable_head(resp));
-	if (!found && req->gap.held && (!req->stalled || state->run.retry_fault[SIDE_RESPONSES]))
+	if (!found && req->gap.held && (!req->stalled || state->run.retry_paging[SIDE_RESPONSES]))
 		found = !bpf_tcroce_unhold(rx->qp, SIDE_RESPONSES, &state->packet,
 					   req->unacked_psn);
 	state->run.unheld += found;
@@ -52,7 +52,7 @@ static inline void rx_congestion_mark(const struct rx *rx, enum roce_op op)
 {
 	if (rx->config->no_congestion || !rx_reliable(rx) || op > OP_READ_RESPONSE)
 		return;
-	reply_cnp(rx);
+	control_cnp(rx);
 	/* It is our window that lets READ responses flow. */
 	if (op == OP_READ_RESPONSE)
 		requester_congested(rx);
@@ -63,26 +63,27 @@ static inline bool rx_take_packet(const struct rx *rx)
 {
 	struct rx_state *state = rx->state;
 	struct tcroce_packet *packet = &state->packet;
-	enum tcroce_drop drop = admit_packet(rx);
+	enum tcroce_drop drop = validate_packet(rx);
 
 	if (!drop) {
 		rx_count(rx, rx_packets);
 		rx_add(rx, rx_bytes, state->train.len);
-		drop = admit_to_qp(rx);
+		drop = validate_for_qp(rx);
 	}
 	packet->offset = state->train.offset + packet->roce.header_len;
 	packet->held = false;
 	packet->followers = 0;
 	if (!drop && state->run.transport == ROCE_UD)
 		unreliable_origin(rx, &packet->origin);
-	admit_next(rx, drop);
+	validate_next(rx, drop);
 	if (drop) {
 		rx_drop(rx, drop);
 		return false;
 	}
 
 	if (state->run.signed_port && rx_reliable(rx))
-		rx->entry->responder.peer_signs = true;
+		rx->entry->responder.signed_port = report_signed_port(rx->entry->qpn,
+								      rx->entry->peer_qpn);
 	if (train_congested(&state->train))
 		rx_congestion_mark(rx, packet->roce.op);
 	return true;
@@ -117,15 +118,23 @@ static long rx_step(__u64 index, void *context)
 	return 0;
 }
 
-static inline void rx_set_timer(const struct rx *rx)
+/* Returns when the QP next needs a run, if no frame comes. */
+static inline __u64 rx_finish(struct rx *rx)
 {
-	__u64 requests = rx->entry->responder.gap.due_ns;
-	__u64 responses = rx->entry->requester.gap.due_ns;
+	__u64 due_ns = TCROCE_NEVER;
 
-	if (rx->state->run.unfinished)
-		bpf_tcroce_wake(rx->qp, rx_now(rx));
-	else if (rx->state->run.timers_changed || rx->state->wake_key)
-		bpf_tcroce_wake(rx->qp, requests - 1 < responses - 1 ? requests : responses);
+	if (rx->entry->requester.refused)
+		recovery_refused(rx);
+	if (rx_reliable(rx) && qp_receives(rx->entry)) {
+		responder_finish(rx);
+		if (qp_sends(rx->entry))
+			requester_finish(rx);
+		if (qp_sends(rx->entry))
+			due_ns = requester_plan(rx);
+		if (qp_receives(rx->entry))
+			due_ns = min64(due_ns, responder_due_ns(&rx->entry->responder));
+	}
+	return rx->state->run.unfinished ? 0 : due_ns;
 }
 
 static inline void rx_locked_run(struct rx *rx)
@@ -134,29 +143,23 @@ static inline void rx_locked_run(struct rx *rx)
 
 	__builtin_memset(&state->run, 0, sizeof(state->run));
 	state->note.qpn = rx->entry->qpn;
-	state->run.retry_fault[SIDE_REQUESTS] = !!state->wake_key;
-	state->run.retry_fault[SIDE_RESPONSES] = !!state->wake_key;
-	admit_run(rx);
+	state->run.retry_paging[SIDE_REQUESTS] = !!state->wake_key;
+	state->run.retry_paging[SIDE_RESPONSES] = !!state->wake_key;
+	validate_run(rx);
 
 	bpf_loop(TRAIN_MAX_PACKETS + UNHOLD_BUDGET + 1, rx_step, rx, 0);
-
-	if (rx_reliable(rx) && qp_receives(rx->entry)) {
-		responder_finish(rx);
-		if (qp_sends(rx->entry))
-			requester_finish(rx);
-	}
-	rx_set_timer(rx);
+	bpf_tcroce_wake(rx->qp, rx_finish(rx));
 }
 
 /* A damaged QP number is an ICRC error, so the packet is checked all the same. */
 static inline void rx_no_qp(const struct rx *rx)
 {
-	enum tcroce_drop drop = admit_packet(rx);
+	enum tcroce_drop drop = validate_packet(rx);
 
 	if (!drop)
 		drop = TCROCE_DROP_unknown_qp;
 	count_drop(&rx->stats->drops, drop);
-	admit_next(rx, drop);
+	validate_next(rx, drop);
 }
 
 /* Whose turn is it? A group's members each get the whole train. */
@@ -222,7 +225,7 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 		state->multicast = false;
 		state->train.len = 0;
 	} else {
-		address = admit_address(state, skb);
+		address = validate_address(state, skb);
 		if (!address)
 			return TC_ACT_UNSPEC;
 		state->gid_index = address->index;
@@ -231,7 +234,7 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 			count_drop(&rx.stats->drops, state->drop);
 			goto out;
 		}
-		if (!admit_source(&rx, device & TCROCE_DEVICE_LOOPED))
+		if (!validate_source(&rx, device & TCROCE_DEVICE_LOOPED))
 			state->drop = TCROCE_DROP_not_allowed;
 		if (device & TCROCE_DEVICE_DOWN)
 			state->drop = TCROCE_DROP_port_down;
@@ -249,19 +252,19 @@ out:
 /* Other traffic is told from the stack alone, and so never waits for the CPU lock. */
 static inline int ingress(struct __sk_buff *skb)
 {
-	int signal = 0, verdict = TC_ACT_UNSPEC;
+	int wake_key = 0, verdict = TC_ACT_UNSPEC;
 	struct train_head head = {};
 	struct tcroce_cpu_lock *lock;
 	struct rx_state *state;
 	__u32 zero = 0;
 
-	if (from_be16(skb->protocol) == TCROCE_ETH_P_SIGNAL) {
-		signal = bpf_tcroce_signal(skb);
-		if (signal <= 0)
-			return signal ? TC_ACT_UNSPEC : rx_taken(bpf_tcroce_device(skb));
+	if (from_be16(skb->protocol) == TCROCE_ETH_P_SELF) {
+		wake_key = bpf_tcroce_from_self(skb);
+		if (wake_key <= 0)
+			return wake_key ? TC_ACT_UNSPEC : rx_taken(bpf_tcroce_device(skb));
 	} else if (!train_find(&head, skb)) {
 		return TC_ACT_UNSPEC;
-	} else if (train_udp(&head, 0) >> 16 == TCROCE_PROBE_PORT && !bpf_tcroce_signal(skb)) {
+	} else if (train_udp(&head, 0) >> 16 == TCROCE_PROBE_PORT && !bpf_tcroce_from_self(skb)) {
 		return rx_taken(bpf_tcroce_device(skb));
 	}
 
@@ -271,7 +274,7 @@ static inline int ingress(struct __sk_buff *skb)
 	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
 	if (state) {
 		state->train.head = head;
-		state->wake_key = signal;
+		state->wake_key = wake_key;
 		verdict = rx_frame(skb, state);
 	}
 	bpf_tcroce_cpu_unlock(lock);

@@ -6,13 +6,14 @@
 #ifndef TCROCE_RECOVERY_H
 #define TCROCE_RECOVERY_H
 
-#include "congestion.h"
-#include "gap.h"
-#include "reply.h"
+#include "control.h"
+#include "policy/congestion.h"
+#include "policy/gap.h"
+#include "policy/retry.h"
 
 /* A peer that sends this many NAKs without a report has stopped holding packets. */
 #define SELECTIVE_NAKS		4
-#define SELECTIVE_PROBES	3
+#define SELECTIVE_TRIES	3
 #define MIN_REPAIRS		4	/* packets that any pass may resend */
 
 static inline void recovery_close_gap(const struct rx *rx)
@@ -21,7 +22,6 @@ static inline void recovery_close_gap(const struct rx *rx)
 
 	req->gap.due_ns = 0;
 	req->gap.idle_looks = 0;
-	rx->state->run.timers_changed = true;
 	if (req->gap.held && !req->stalled)
 		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
 }
@@ -31,11 +31,11 @@ static inline void recovery_lost(const struct rx *rx, __u32 psn, __u32 packets)
 	struct tcroce_congestion *cc = &rx->entry->congestion;
 
 	cc_lost(cc, psn, packets, rx->entry->requester.next_psn, rx_now(rx));
-	rx->entry->requester.probe_us = cc_probe_us(cc, rx_now(rx));
+	rx->entry->requester.retry.try_us = cc_try_us(cc, rx_now(rx));
 }
 
-/* Everything is being sent again, so what was known of later PSNs will be told anew. */
-static __noinline void recovery_went_back(const struct rx *rx)
+/* Sends everything again, so what was known of later PSNs will be told anew. */
+static __noinline void recovery_go_back(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -44,6 +44,35 @@ static __noinline void recovery_went_back(const struct rx *rx)
 	req->peer_held = 0;
 	req->timed_ns = 0;
 	recovery_close_gap(rx);
+	bpf_tcroce_resend(rx->qp, RESEND_ALL, req->unacked_psn, 0);
+}
+
+/* Goes back, or gives up if no retry is left. */
+static inline void recovery_retry(const struct rx *rx)
+{
+	if (retry_spend(&rx->entry->requester.retry, rx->entry->retry_cnt, rx_now(rx))) {
+		recovery_go_back(rx);
+		return;
+	}
+	rx_count(rx, retry_exceeded);
+	bpf_tcroce_fail(rx->qp, STATUS_RETRY_EXC_ERR);
+}
+
+/* The oldest unacknowledged PSN has drawn an RNR NAK. */
+static inline void recovery_not_ready(const struct rx *rx, __u8 syndrome)
+{
+	struct tcroce_retry *retry = &rx->entry->requester.retry;
+	bool paging = syndrome & AETH_PAGING && rx->entry->peer_is_tcroce;
+
+	/* One NAK, come twice. */
+	if (retry_awaits_receiver(retry))
+		return;
+	if (retry_rnr(retry, rx->entry->rnr_retry, syndrome, paging, rx_now(rx))) {
+		recovery_go_back(rx);
+		return;
+	}
+	rx_count(rx, rnr_retry_exceeded);
+	bpf_tcroce_fail(rx->qp, STATUS_RNR_RETRY_EXC_ERR);
 }
 
 /* A sequence error, told by a NAK or implied by a response. It costs a retry, once. */
@@ -54,8 +83,7 @@ static __noinline void recovery_sequence_error(const struct rx *rx)
 	if (req->went_back)
 		return;
 	recovery_lost(rx, req->unacked_psn, 1);
-	recovery_went_back(rx);
-	bpf_tcroce_rejected(rx->qp, AETH_NAK_SEQUENCE);
+	recovery_retry(rx);
 }
 
 /* One pass over a list of holes. It resends at half the rate at which packets arrive. */
@@ -90,6 +118,7 @@ static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __
 	if (psn_within(req->timed_psn, start, end))
 		req->timed_ns = 0;
 	recovery_lost(rx, start, psn_distance(start, end));
+	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
 }
 
@@ -172,7 +201,6 @@ static inline void recovery_tend_gap(const struct rx *rx)
 		return;
 	}
 
-	rx->state->run.timers_changed = true;
 	if (!gap->due_ns || gap->high_psn != req->executed_psn)
 		gap_extend(gap, req->unacked_psn, req->executed_psn, rx_now(rx));
 	if (!gap_look(gap, rx_now(rx)) || !psn_before(req->unacked_psn, gap->ripe_psn))
@@ -188,53 +216,66 @@ static inline void recovery_tend_gap(const struct rx *rx)
  * Silence: the tail was lost, or a NAK, or a retransmission. The newest packet
  * makes a tcroce peer report all that it lacks, and the oldest is likely among it.
  */
-static inline void recovery_probe(const struct rx *rx)
+static inline void recovery_try_early(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_congestion *cc = &rx->entry->congestion;
 	__u32 newest = psn_prev(req->next_psn);
 
 	rx_count(rx, probes);
-	/* A quick probe may itself be a false alarm, so only a slow one proves loss. */
-	if (req->probe_us >= CC_PROBE_CLEAN_US) {
+	/* A quick try may itself be a false alarm, so only a slow one proves loss. */
+	if (req->retry.try_us >= CC_TRY_CLEAN_US) {
 		cc->loss_ns = rx_now(rx);
-		req->probe_us = cc_probe_us(cc, rx_now(rx));
+		req->retry.try_us = cc_try_us(cc, rx_now(rx));
 	}
-	if (req->silent_probes < SELECTIVE_PROBES)
-		req->silent_probes++;
-	if (req->silent_probes == SELECTIVE_PROBES)
+	if (req->silent_tries < SELECTIVE_TRIES)
+		req->silent_tries++;
+	if (req->silent_tries == SELECTIVE_TRIES)
 		cc_timed_out(cc, req->next_psn, rx_now(rx));
 
-	if (rx_selective(rx) && req->silent_probes < SELECTIVE_PROBES && !req->went_back) {
+	if (rx_selective(rx) && req->silent_tries < SELECTIVE_TRIES && !req->went_back) {
 		req->timed_ns = 0;
 		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
 		if (newest != req->unacked_psn)
 			bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, newest, 1);
 	} else {
-		recovery_went_back(rx);
-		bpf_tcroce_resend(rx->qp, RESEND_ALL, 0, 0);
+		recovery_go_back(rx);
 	}
 }
 
-/* The module keeps the clocks and counts the retries; what to send is decided here. */
-static inline void recovery_timers(const struct rx *rx)
+/* At a wake-up, while requests are outstanding. */
+static __noinline void recovery_clocks(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	bool timed_out = req->timed_out;
+	enum retry_action action = retry_expire(&req->retry, rx->entry->timeout,
+						!rx->config->no_recovery,
+						bpf_tcroce_excuse(rx->qp), rx_now(rx));
 
-	req->timed_out = false;
-	req->probe_due = false;
-	if (req->unacked_psn == req->next_psn)
+	if (action == RETRY_WAIT)
 		return;
-
-	if (timed_out) {
-		cc_timed_out(&rx->entry->congestion, req->next_psn, rx_now(rx));
-		req->selective = 0;
-		recovery_went_back(rx);
-		bpf_tcroce_resend(rx->qp, RESEND_ALL, 0, 0);
-	} else {
-		recovery_probe(rx);
+	cc_start(&rx->entry->congestion);
+	if (action == RETRY_EARLY) {
+		recovery_try_early(rx);
+		return;
 	}
+	rx_count(rx, timeouts);
+	cc_timed_out(&rx->entry->congestion, req->next_psn, rx_now(rx));
+	req->selective = 0;
+	recovery_retry(rx);
+}
+
+/* What we know was dropped in this host is sent again shortly. */
+static inline void recovery_refused(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	cc_refused(&rx->entry->congestion);
+	if (req->refused & REFUSED_REQUEST && qp_sends(rx->entry) &&
+	    psn_within(req->refused_psn, req->unacked_psn, req->next_psn)) {
+		retry_refused(&req->retry, rx_now(rx));
+		bpf_tcroce_resend(rx->qp, RESEND_ALL, req->refused_psn, 0);
+	}
+	req->refused = 0;
 }
 
 #endif /* TCROCE_RECOVERY_H */

@@ -9,6 +9,8 @@
 #ifndef TCROCE_REQUESTER_H
 #define TCROCE_REQUESTER_H
 
+#include "policy/errors.h"
+#include "policy/grant.h"
 #include "recovery.h"
 
 static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
@@ -19,9 +21,10 @@ static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
 		 psn_distance(req->unacked_psn, req->next_psn));
 	req->unacked_psn = unacked_psn;
 	req->went_back = false;
-	req->silent_probes = 0;
-	req->timed_out = false;
-	req->probe_due = false;
+	req->silent_tries = 0;
+	retry_progress(&req->retry);
+	if (unacked_psn != req->next_psn)
+		retry_restart(&req->retry, rx_now(rx));
 }
 
 /* The peer has executed everything before @end_psn. */
@@ -49,7 +52,7 @@ static inline void requester_time(const struct rx *rx, __u32 psn)
 	if (!req->timed_ns || psn_before(psn, req->timed_psn))
 		return;
 	cc_round(cc, rx_now(rx) - req->timed_ns, rx_now(rx));
-	req->probe_us = cc_probe_us(cc, rx_now(rx));
+	req->retry.try_us = cc_try_us(cc, rx_now(rx));
 	req->timed_ns = 0;
 }
 
@@ -74,13 +77,13 @@ static inline void requester_response(const struct rx *rx, const struct roce_pac
 		return;
 	}
 
-	verdict = bpf_tcroce_answered(rx->qp, packet);
+	verdict = bpf_tcroce_take_response(rx->qp, packet);
 	req->stalled = false;
 	if (verdict == VERDICT_DONE) {
 		requester_progress(rx, end_psn);
 		requester_executed(rx, end_psn);
-	} else if (verdict == VERDICT_PAGE_FAULT) {
-		rx->state->run.retry_fault[SIDE_RESPONSES] = false;
+	} else if (verdict == VERDICT_PAGING) {
+		rx->state->run.retry_paging[SIDE_RESPONSES] = false;
 		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
 	}
 }
@@ -89,17 +92,17 @@ static inline void requester_nak(const struct rx *rx, const struct roce_packet *
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
+	bpf_tcroce_trace_nak(rx->qp, pkt->psn, pkt->syndrome);
 	requester_executed(rx, pkt->psn);
+	if (!qp_sends(rx->entry))
+		return;
 
 	if ((pkt->syndrome & AETH_KIND_MASK) == AETH_RNR) {
 		rx_count(rx, rnr_naks_received);
 		if (pkt->syndrome & AETH_PAGING)
 			rx_extension_seen(rx);
-		if (pkt->psn == req->unacked_psn) {
-			recovery_went_back(rx);
-			bpf_tcroce_rejected(rx->qp, rx->entry->peer_is_tcroce ?
-					    pkt->syndrome : pkt->syndrome & ~AETH_PAGING);
-		}
+		if (pkt->psn == req->unacked_psn)
+			recovery_not_ready(rx, pkt->syndrome);
 		return;
 	}
 
@@ -142,7 +145,7 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 	requester_time(rx, psn_prev(high_psn));
 	requester_executed(rx, pkt->psn);
 	req->selective = SELECTIVE_NAKS;
-	req->silent_probes = 0;
+	req->silent_tries = 0;
 	req->peer_held = min32(counts >> 16, psn_distance(pkt->psn, high_psn));
 
 	duplicates = counts - req->peer_duplicates;
@@ -182,7 +185,7 @@ static __noinline void requester_packet(const struct rx *rx)
 		if (requester_is_offer(rx, pkt)) {
 			if (!rx->config->no_recovery) {
 				rx->entry->peer_is_tcroce = true;
-				reply_proof(rx);
+				control_proof(rx);
 			}
 			return;
 		}
@@ -226,25 +229,41 @@ static __noinline void requester_finish(const struct rx *rx)
 
 	/* A fatal NAK waits for the responses before it, which may only be late. */
 	if (req->fatal_nak && req->fatal_psn == req->unacked_psn) {
-		bpf_tcroce_rejected(rx->qp, req->fatal_nak);
+		bpf_tcroce_fail(rx->qp, error_at_requester(req->fatal_nak));
 		req->fatal_nak = 0;
 		return;
 	}
 
-	if (req->timed_out || req->probe_due) {
-		cc_start(&rx->entry->congestion);
-		recovery_timers(rx);
+	if (rx->state->wake_key && req->unacked_psn != req->next_psn) {
+		recovery_clocks(rx);
+		if (!qp_sends(rx->entry))
+			return;
 	}
 
-	if (req->stalled || rx->state->run.unfinished) {
-		if (req->gap.due_ns)
-			rx->state->run.timers_changed = true;
+	if (req->stalled || rx->state->run.unfinished)
 		req->gap.due_ns = 0;
-	} else if (req->executed_psn != req->unacked_psn) {
+	else if (req->executed_psn != req->unacked_psn)
 		recovery_tend_gap(rx);
-	} else if (req->gap.due_ns || req->gap.held) {
+	else if (req->gap.due_ns || req->gap.held)
 		recovery_close_gap(rx);
-	}
+}
+
+/* Tells the module what it may send until the next run. Returns when that has to be. */
+static inline __u64 requester_plan(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	bool early = !rx->config->no_recovery;
+
+	if (req->retry.paused_ns || req->retry.after_rnr)
+		req->grant = grant_held_back(&req->retry);
+	else
+		req->grant = grant_for(&rx->entry->congestion, rx->config->no_congestion,
+				       req->peer_held + req->gap.held);
+	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, early);
+
+	if (req->unacked_psn == req->next_psn)
+		return TCROCE_NEVER;
+	return min64(gap_due_ns(&req->gap), retry_due_ns(&req->retry, rx->entry->timeout, early));
 }
 
 #endif /* TCROCE_REQUESTER_H */

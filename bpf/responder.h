@@ -7,9 +7,10 @@
 #ifndef TCROCE_RESPONDER_H
 #define TCROCE_RESPONDER_H
 
-#include "gap.h"
-#include "order.h"
-#include "reply.h"
+#include "control.h"
+#include "policy/errors.h"
+#include "policy/gap.h"
+#include "policy/order.h"
 
 /*
  * A page fault is waited out in silence for a while, and then with RNR NAKs. They
@@ -40,7 +41,6 @@ static inline void responder_close_gap(const struct rx *rx)
 
 	resp->gap.due_ns = 0;
 	resp->gap.idle_looks = 0;
-	rx->state->run.timers_changed = true;
 	if (resp->gap.held && !resp->stalled_ns)
 		bpf_tcroce_discard(rx->qp, SIDE_REQUESTS);
 }
@@ -53,24 +53,17 @@ static inline void responder_stir_gap(const struct rx *rx, __u32 end_psn)
 	if (!resp->gap.due_ns)
 		resp->look_psn = resp->epsn;
 	gap_extend(&resp->gap, resp->epsn, end_psn, rx_now(rx));
-	rx->state->run.timers_changed = true;
 }
 
 /* An error that ends the connection: NAK it, and have the module report it. */
 static __noinline void responder_fail(const struct rx *rx, enum tcroce_verdict verdict, __u32 psn)
 {
-	__u8 syndrome = AETH_NAK_INVALID;
-
-	if (verdict == VERDICT_NO_ACCESS) {
-		syndrome = AETH_NAK_ACCESS;
+	if (verdict == VERDICT_NO_ACCESS)
 		rx_count(rx, access_errors);
-	} else if (verdict == VERDICT_LOCAL_ERROR) {
-		syndrome = AETH_NAK_OPERATION;
-	} else {
+	else if (verdict != VERDICT_LOCAL_ERROR)
 		rx_count(rx, invalid_requests);
-	}
-	reply_nak(rx, syndrome, psn);
-	bpf_tcroce_refuse(rx->qp, verdict, psn);
+	control_nak(rx, error_syndrome(verdict), psn);
+	bpf_tcroce_refuse(rx->qp, error_at_responder(verdict), psn);
 }
 
 static inline bool responder_permits(const struct rx *rx, const struct roce_packet *pkt)
@@ -92,24 +85,38 @@ static inline void responder_advance(const struct rx *rx, const struct roce_pack
 	resp->progressed = true;
 
 	/* A response acknowledges all before it. */
-	if (roce_needs_response(pkt->op))
+	if (roce_needs_response(pkt->op)) {
 		rx->state->run.ack_due = false;
-	else if (pkt->ack_req)
+		resp->delay.waiting = false;
+	} else if (pkt->ack_req) {
 		rx->state->run.ack_due = true;
+	}
 }
 
 static inline void responder_stall(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 
-	rx->state->run.retry_fault[SIDE_REQUESTS] = false;
+	rx->state->run.retry_paging[SIDE_REQUESTS] = false;
 	if (!rx_hold(rx, SIDE_REQUESTS, pkt->psn, 1)) {
 		resp->stalled_ns = 0;
-		reply_rnr(rx, rx->entry->min_rnr_timer);
+		control_rnr(rx, rx->entry->min_rnr_timer);
 		responder_close_gap(rx);
 	} else if (!resp->stalled_ns) {
 		resp->stalled_ns = rx_now(rx);
 	}
+}
+
+static inline enum tcroce_verdict responder_respond(const struct rx *rx,
+						    const struct roce_packet *pkt)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (resp->unsent_psn == resp->owed_psn)
+		resp->unsent_psn = pkt->psn;
+	resp->owed_psn = psn_add(pkt->psn, request_span(pkt, rx->entry->mtu));
+	return bpf_tcroce_respond(rx->qp, &rx->state->packet,
+				  roce_aeth(AETH_ACK_NO_CREDITS, resp->msn + 1), false);
 }
 
 static inline void responder_expected(const struct rx *rx, const struct roce_packet *pkt)
@@ -120,16 +127,16 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 
 	if (resp->stalled_ns && !packet->held) {
 		/* The peer is losing patience. Try again too, in case a wake-up was lost. */
-		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
+		rx->state->run.retry_paging[SIDE_REQUESTS] = true;
 		if (stall_is_long(rx, rx_now(rx) - resp->stalled_ns))
-			reply_rnr(rx, stall_timer(rx));
+			control_rnr(rx, stall_timer(rx));
 		return;
 	}
 
 	if (!request_in_order(pkt, resp->open_op) || !responder_permits(rx, pkt))
 		verdict = VERDICT_INVALID;
 	else if (roce_needs_response(pkt->op))
-		verdict = bpf_tcroce_respond(rx->qp, packet, psn_add(resp->msn, 1), RESPOND_NEW);
+		verdict = responder_respond(rx, pkt);
 	else
 		verdict = bpf_tcroce_receive(rx->qp, packet);
 
@@ -140,14 +147,14 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 		responder_advance(rx, pkt);
 		return;
 	}
-	if (verdict == VERDICT_PAGE_FAULT) {
+	if (verdict == VERDICT_PAGING) {
 		responder_stall(rx, pkt);
 		return;
 	}
 
 	resp->stalled_ns = 0;
 	if (verdict == VERDICT_NO_RECEIVE) {
-		reply_rnr(rx, rx->entry->min_rnr_timer);
+		control_rnr(rx, rx->entry->min_rnr_timer);
 		responder_close_gap(rx);
 	} else if (verdict != VERDICT_IGNORED) {
 		responder_fail(rx, verdict, pkt->psn);
@@ -162,23 +169,23 @@ static inline void responder_expected(const struct rx *rx, const struct roce_pac
 static inline void responder_excuse_read(const struct rx *rx, __u32 psn)
 {
 	const struct tcroce_responder *resp = &rx->entry->responder;
-	__u16 waited_ms = (rx_now(rx) >> 20) - resp->paging_ms;
 
-	if (psn_before(resp->abort_psn, psn) || !stall_is_long(rx, (__u64)waited_ms << 20))
+	if (psn_before(resp->blocked_psn, psn) || !stall_is_long(rx, rx_now(rx) - resp->blocked_ns))
 		return;
 	rx_count(rx, rnr_naks_sent);
-	reply_aeth(rx, AETH_RNR | stall_timer(rx), psn, REPLY_AT_ONCE);
+	control_aeth(rx, AETH_RNR | stall_timer(rx), psn, CONTROL_AT_ONCE);
 }
 
 /* The peer missed our answer. READs are read again; the rest are not executed twice. */
 static inline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
-	enum tcroce_respond_mode mode = RESPOND_RESTART;
+	__u32 since = psn_distance(pkt->psn, resp->epsn), span = request_span(pkt, rx->entry->mtu);
+	bool selective = rx_selective(rx) || (resp->signed_port && !rx->config->no_recovery);
 
 	rx_count(rx, duplicates);
 	gap_duplicate(&resp->gap, pkt->psn);
-	if (resp->paging)
+	if (resp->blocked == VERDICT_PAGING)
 		responder_excuse_read(rx, pkt->psn);
 	if (!roce_needs_response(pkt->op)) {
 		rx->state->run.ack_due = true;
@@ -186,12 +193,30 @@ static inline void responder_duplicate(const struct rx *rx, const struct roce_pa
 	}
 
 	/* Duplicates that cannot be genuine get no answer, and do no harm. */
-	if (!responder_permits(rx, pkt) ||
-	    request_span(pkt, rx->entry->mtu) > psn_distance(pkt->psn, resp->epsn))
+	if (!responder_permits(rx, pkt) || span > since)
 		return;
-	if (rx_selective(rx) || (resp->peer_signs && !rx->config->no_recovery))
-		mode = RESPOND_PATCH;
-	bpf_tcroce_respond(rx->qp, &rx->state->packet, resp->msn, mode);
+
+	/* A peer that goes back will ask again for all that follows too. */
+	bpf_tcroce_cancel(rx->qp, pkt->psn, selective ? span : since);
+	bpf_tcroce_respond(rx->qp, &rx->state->packet, roce_aeth(AETH_ACK_NO_CREDITS, resp->msn),
+			   true);
+}
+
+/*
+ * The memory has gone from under a READ. That is an error, unless all of its response
+ * has left once: that may long since have been used.
+ */
+static inline void responder_abort_read(const struct rx *rx)
+{
+	const struct tcroce_responder *resp = &rx->entry->responder;
+	__u32 psn = resp->blocked_psn, end_psn = resp->blocked_end_psn;
+
+	if (!psn_within(psn_prev(end_psn), resp->unsent_psn, resp->owed_psn)) {
+		bpf_tcroce_cancel(rx->qp, psn, psn_distance(psn, end_psn));
+		return;
+	}
+	bpf_tcroce_cancel(rx->qp, psn, CANCEL_ALL);
+	responder_fail(rx, VERDICT_NO_ACCESS, psn_later(psn, resp->unsent_psn));
 }
 
 static inline void responder_early(const struct rx *rx, const struct roce_packet *pkt)
@@ -208,7 +233,7 @@ static inline void responder_early(const struct rx *rx, const struct roce_packet
 	if (ahead + span > TCROCE_MAX_WINDOW || (rx->config->no_recovery && !resp->stalled_ns)) {
 		/* One NAK for a gap, however many packets follow it. */
 		if (!resp->nak_sent && !resp->stalled_ns)
-			reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
+			control_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
 		return;
 	}
 
@@ -251,7 +276,6 @@ static inline void responder_tend_gap(struct rx *rx)
 
 	rx->state->cursor = psn_later(resp->epsn, gap->ripe_psn);
 	if (gap_look(gap, rx_now(rx))) {
-		rx->state->run.timers_changed = true;
 		nak = !resp->nak_sent && resp->look_psn == resp->epsn &&
 		      psn_before(resp->epsn, gap->ripe_psn);
 		resp->look_psn = resp->epsn;
@@ -265,9 +289,9 @@ static inline void responder_tend_gap(struct rx *rx)
 		return;
 
 	if (report && rx_selective(rx))
-		reply_report(rx);
+		control_report(rx);
 	if (nak)
-		reply_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
+		control_nak(rx, AETH_NAK_SEQUENCE, resp->epsn);
 }
 
 /* The first request draws an offer. In case that was lost, so does trouble, a few times. */
@@ -285,14 +309,18 @@ static __noinline void responder_finish(struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 
-	if (resp->aborted) {
-		resp->aborted = false;
-		responder_fail(rx, VERDICT_NO_ACCESS, resp->abort_psn);
-		return;
+	if (resp->blocked == VERDICT_NO_ACCESS) {
+		responder_abort_read(rx);
+		if (!qp_receives(rx->entry))
+			return;
+	}
+	if (rx->state->wake_key && rx_now(rx) >= delay_due_ns(&resp->delay)) {
+		delay_was_in_vain(&resp->delay);
+		rx->state->run.ack_due = true;
 	}
 
 	if (responder_offer_due(rx))
-		reply_offer(rx);
+		control_offer(rx);
 
 	/* A page fault has outlasted the gap behind it. */
 	if (resp->gap.held && !resp->gap.due_ns && !resp->stalled_ns)
@@ -304,7 +332,12 @@ static __noinline void responder_finish(struct rx *rx)
 			responder_tend_gap(rx);
 	}
 	if (rx->state->run.ack_due)
-		reply_ack(rx);
+		control_ack(rx);
+}
+
+static inline __u64 responder_due_ns(const struct tcroce_responder *resp)
+{
+	return min64(gap_due_ns(&resp->gap), delay_due_ns(&resp->delay));
 }
 
 #endif /* TCROCE_RESPONDER_H */

@@ -2,7 +2,7 @@
 /*
  * The state of one call of the ingress program.
  *
- * A "run" is the stretch of a train that is for one QP. It is handled under one
+ * A "run" is the part of a train that is for one QP. It is handled under one
  * hold of that QP's lock, and answered by one ACK.
  */
 #ifndef TCROCE_RX_H
@@ -12,7 +12,7 @@
 #include "shared.h"
 #include "train.h"
 
-struct rx_reply {
+struct rx_control {
 	__be32 bth[ROCE_BTH_LEN / 4];
 	union {
 		__be32 aeth;
@@ -28,7 +28,7 @@ struct rx_state {
 	struct tcroce_gid_key local;
 	struct tcroce_allow_key source;
 	struct tcroce_note note;
-	struct rx_reply reply;
+	struct rx_control control;
 	struct gap_report report;	/* as received */
 	__u32 wake_key;		/* the QP that this frame wakes, or 0 */
 	__u32 drop;		/* why every packet of the train is dropped, or 0 */
@@ -47,8 +47,7 @@ struct rx_state {
 		__u8 signed_port;
 		__u8 ack_due;
 		__u8 report_due;
-		__u8 retry_fault[SIDES];
-		__u8 timers_changed;
+		__u8 retry_paging[SIDES];
 		__u8 no_stretch;
 		__u8 out_of_order;
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
@@ -79,8 +78,10 @@ struct rx {
 
 static inline void count_drop(struct tcroce_drops *drops, __u64 reason)
 {
-	if (--reason < TCROCE_DROP_END - 1)
-		((__u64 *)drops)[reason]++;
+	__u64 index = reason - 1;
+
+	if (index < sizeof(*drops) / sizeof(__u64))
+		((__u64 *)drops)[index]++;
 }
 
 static inline void rx_drop(const struct rx *rx, enum tcroce_drop reason)
@@ -120,7 +121,8 @@ static inline __u32 rx_peer_token(const struct rx *rx)
 /* The peer has used an extension, which proves it if it signs; see report.h. */
 static inline void rx_extension_seen(const struct rx *rx)
 {
-	rx->entry->peer_is_tcroce |= rx->entry->responder.peer_signs;
+	if (rx->entry->responder.signed_port)
+		rx->entry->peer_is_tcroce = true;
 }
 
 /* Do both ends have the extensions that docs/recovery.md describes? */

@@ -11,6 +11,7 @@
 #ifndef TCROCE_STRETCH_H
 #define TCROCE_STRETCH_H
 
+#include "parse.h"
 #include "requester.h"
 #include "responder.h"
 
@@ -20,7 +21,7 @@ struct stretch {
 	__u32 len;
 };
 
-/* The current packet has been admitted, and the train stands on the next. */
+/* The current packet has been validated, and the train stands on the next. */
 static inline bool stretch_may_begin(const struct rx *rx)
 {
 	const struct tcroce_responder *resp = &rx->entry->responder;
@@ -66,7 +67,7 @@ static inline bool stretch_place(const struct rx *rx)
 	__u32 end_psn = psn_add(packet->roce.psn, packet->followers + 1);
 
 	if (packet->roce.op == OP_READ_RESPONSE) {
-		if (bpf_tcroce_answered(rx->qp, packet) != VERDICT_DONE)
+		if (bpf_tcroce_take_response(rx->qp, packet) != VERDICT_DONE)
 			return false;
 		cc_start(&rx->entry->congestion);
 		requester_progress(rx, end_psn);

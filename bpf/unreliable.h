@@ -6,7 +6,8 @@
 #ifndef TCROCE_UNRELIABLE_H
 #define TCROCE_UNRELIABLE_H
 
-#include "order.h"
+#include "policy/errors.h"
+#include "policy/order.h"
 #include "rx.h"
 
 /* The current packet's IP header, as it would have been in a frame of its own. */
@@ -75,7 +76,7 @@ static __noinline void unreliable_packet(const struct rx *rx)
 
 	if (resp->gap.held && !packet->held) {
 		/* Try the head again too, in case its wake-up was lost. */
-		rx->state->run.retry_fault[SIDE_REQUESTS] = true;
+		rx->state->run.retry_paging[SIDE_REQUESTS] = true;
 		unreliable_queue(rx);
 		return;
 	}
@@ -83,8 +84,8 @@ static __noinline void unreliable_packet(const struct rx *rx)
 	verdict = unreliable_check(rx, pkt);
 	if (verdict == VERDICT_DONE)
 		verdict = bpf_tcroce_receive(rx->qp, packet);
-	if (verdict == VERDICT_PAGE_FAULT) {
-		rx->state->run.retry_fault[SIDE_REQUESTS] = false;
+	if (verdict == VERDICT_PAGING) {
+		rx->state->run.retry_paging[SIDE_REQUESTS] = false;
 		resp->stalled_ns = rx_now(rx);
 		unreliable_queue(rx);
 		return;
@@ -97,7 +98,7 @@ static __noinline void unreliable_packet(const struct rx *rx)
 	if (verdict == VERDICT_DONE)
 		resp->progressed = true;
 	else if (verdict == VERDICT_LOCAL_ERROR)
-		bpf_tcroce_refuse(rx->qp, verdict, pkt->psn);
+		bpf_tcroce_refuse(rx->qp, error_at_responder(verdict), pkt->psn);
 	else if (verdict == VERDICT_NO_RECEIVE)
 		rx_drop(rx, TCROCE_DROP_no_receive);
 	else if (verdict == VERDICT_TOO_LONG)

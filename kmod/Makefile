@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
 INSTALLED = $(DESTDIR)/lib/modules/$(RELEASE)/updates/tcroce.ko
 CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) $(if $(SPARSE),C=2 CF="-Wsparse-error -Wno-context")
-SOURCES = Kbuild $(wildcard *.c *.h)
+SOURCES = Kbuild $(wildcard *.[ch] */*.[ch] */*/*.[ch])
 SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN)
 
 # To Kbuild, O is the kernel's own build directory.
@@ -18,8 +18,9 @@ $(O)/settings: FORCE
 
 # Kbuild writes beside the sources, so it gets links to them. Without BTF the programs would not
 # find the kfuncs, unless they are built in; and Kbuild leaves it out silently.
-$(O)/tcroce.ko: $(SOURCES) $(wildcard compat/* ../bpf/*.[ch] $(KDIR)/Module.symvers) $(O)/settings
-	@ln -sfn $(abspath $(SOURCES) compat) $(O)/
+$(O)/tcroce.ko: $(SOURCES) $(O)/settings \
+		$(wildcard compat/* ../bpf/*.[ch] ../bpf/*/*.h $(KDIR)/Module.symvers)
+	@cp -rsf $(abspath $(filter-out Makefile,$(wildcard *))) $(O)/
 	+@shadow=$$(sh compat/with-btf $(KDIR) $(RELEASE) $(abspath $(O))/kernel) && \
 	$(MAKE) --no-print-directory -C $${shadow:-$(KDIR)} $${shadow:+KBUILD_OUTPUT=$$shadow} \
 		M=$(abspath $(O)) TCROCE_TOP=$(abspath ..) $(CHECKS) modules

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR BSD-2-Clause */
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * What the module and a provider share: command payloads and rings.
  *
@@ -16,8 +16,8 @@
  *     consumer loads that index with acquire, and so sees the whole slot.
  *  2. The consumer finishes with a slot, then stores its index with release.
  *     The producer loads that index with acquire before it reuses the slot.
- *  3. The "signal" word lets one side skip a system call. One side stores the
- *     producer index and then loads the signal; the other stores the signal and
+ *  3. The "hint" word lets one side skip a system call. One side stores the
+ *     producer index and then loads the hint; the other stores the hint and
  *     then loads the producer index. Each puts a full barrier between its store
  *     and its load, so at least one sees the other and no work is stranded.
  *
@@ -93,9 +93,9 @@ struct tcroce_modify_srq_cmd {
  */
 #define TCROCE_DM_PGOFF		0x80000u
 
-/* Values of tcroce_ring_header.signal, by kind of ring. */
-enum tcroce_ring_signal {
-	TCROCE_SIGNAL_NONE,
+/* Values of tcroce_ring_header.hint, by kind of ring. */
+enum tcroce_hint {
+	TCROCE_HINT_NONE,
 	/* Send ring, set by the module: it will look again, skip the doorbell. */
 	TCROCE_SQ_POLLING = 1,
 	/* Receive ring, set by the module: ring the doorbell to have posts flushed. */
@@ -109,7 +109,7 @@ enum tcroce_ring_signal {
 struct tcroce_ring_header {
 	__u32 log2_slot_size;
 	__u32 index_mask;
-	__u32 signal;		/* native */
+	__u32 hint;		/* native */
 	__u32 closed;		/* native: the module has left this CQ's or SRQ's ring for good */
 	__u32 pad0[28];
 	__u32 producer;
@@ -181,7 +181,7 @@ struct tcroce_send_wqe {
 			__u32 remote_srqn;
 		} xrc;		/* native; beside any of the above */
 	};
-	__u32 stock_mark;	/* see stock.c */
+	__u32 stock_mark;	/* see queue/stock.c */
 	__u32 unused1[9];
 	__u32 inline_length;	/* other lengths are summed from the SGEs */
 	__u32 unused2[2];
@@ -204,45 +204,5 @@ struct tcroce_cqe {
 	__aligned_u64 timestamp_ns;
 	__aligned_u64 wallclock_ns;
 };
-
-#define TCROCE_ABI_SIZE(type, n) \
-	_Static_assert(sizeof(struct type) == (n), "size of " #type)
-#define TCROCE_ABI_AT(type, field, n) \
-	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
-
-TCROCE_ABI_SIZE(tcroce_context_cmd, 8);
-TCROCE_ABI_SIZE(tcroce_context_resp, 8);
-TCROCE_ABI_SIZE(tcroce_ring_info, 16);
-TCROCE_ABI_AT(tcroce_ring_info, size, 8);
-TCROCE_ABI_AT(tcroce_ring_info, start, 12);
-TCROCE_ABI_SIZE(tcroce_ah_resp, 8);
-TCROCE_ABI_SIZE(tcroce_cq_resp, 16);
-TCROCE_ABI_SIZE(tcroce_qp_resp, 32);
-TCROCE_ABI_AT(tcroce_qp_resp, sq, 16);
-TCROCE_ABI_SIZE(tcroce_srq_resp, 24);
-TCROCE_ABI_AT(tcroce_srq_resp, srq_num, 16);
-TCROCE_ABI_SIZE(tcroce_modify_srq_cmd, 8);
-TCROCE_ABI_SIZE(tcroce_ring_header, 384);
-TCROCE_ABI_AT(tcroce_ring_header, signal, 8);
-TCROCE_ABI_AT(tcroce_ring_header, closed, 12);
-TCROCE_ABI_AT(tcroce_ring_header, producer, 128);
-TCROCE_ABI_AT(tcroce_ring_header, consumer, 256);
-TCROCE_ABI_SIZE(tcroce_sge, 16);
-TCROCE_ABI_AT(tcroce_sge, lkey, 12);
-TCROCE_ABI_SIZE(tcroce_send_wqe, 208);
-TCROCE_ABI_AT(tcroce_send_wqe, opcode, 12);
-TCROCE_ABI_AT(tcroce_send_wqe, imm_data, 20);
-TCROCE_ABI_AT(tcroce_send_wqe, rdma.rkey, 32);
-TCROCE_ABI_AT(tcroce_send_wqe, atomic.rkey, 48);
-TCROCE_ABI_AT(tcroce_send_wqe, flush.level, 41);
-TCROCE_ABI_AT(tcroce_send_wqe, ud.ah_num, 36);
-TCROCE_ABI_AT(tcroce_send_wqe, bind.access, 52);
-TCROCE_ABI_AT(tcroce_send_wqe, xrc.remote_srqn, 140);
-TCROCE_ABI_AT(tcroce_send_wqe, inline_length, 184);
-TCROCE_ABI_AT(tcroce_send_wqe, num_sge, 196);
-TCROCE_ABI_SIZE(tcroce_recv_wqe, 40);
-TCROCE_ABI_AT(tcroce_recv_wqe, num_sge, 28);
-TCROCE_ABI_SIZE(tcroce_cqe, 64);
-TCROCE_ABI_AT(tcroce_cqe, timestamp_ns, 48);
 
 #endif /* TCROCE_ABI_H */

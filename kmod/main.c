@@ -1,101 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Loading and unloading, and the link type that "rdma link add" knows us by. */
+/* Loading and unloading: the layers come up from the bottom, and go from the top. */
+#include "kfuncs/kfuncs.h"
+#include "verbs/verbs.h"
 
-#include <linux/module.h>
-#include <rdma/rdma_netlink.h>
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} layers[] = {
+	{ tcroce_base_init, tcroce_base_exit },
+	{ tcroce_mem_init, tcroce_mem_exit },
+	{ tcroce_net_init, tcroce_net_exit },
+	{ tcroce_sched_init, tcroce_sched_exit },
+	{ tcroce_kfuncs_init, tcroce_kfuncs_exit },
+	{ tcroce_verbs_init, tcroce_verbs_exit },
+};
 
-#include "binding.h"
-#include "builtin_env.h"
-#include "bytes.h"
-#include "frame.h"
-#include "key.h"
-#include "qp.h"
-
-#define CREATE_TRACE_POINTS
-#include "tracepoints.h"
-
-#ifndef CONFIG_INFINIBAND_VIRT_DMA
-#error "tcroce needs CONFIG_INFINIBAND_VIRT_DMA, which the kernel offers only without HIGHMEM"
-#endif
-
-static bool rxe;
-module_param(rxe, bool, 0444);
-MODULE_PARM_DESC(rxe, "Stand in for Soft-RoCE: also offer the link type rxe (default: no)");
-
-bool tcroce_odp_enabled = IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING);
-module_param_named(odp, tcroce_odp_enabled, bool, 0444);
-MODULE_PARM_DESC(odp, "Offer on-demand paging (default: yes, if the kernel has it)");
-
-static int native_newlink(const char *name, struct net_device *ndev)
+static void exit_layers(int count)
 {
-	return tcroce_device_create(name, ndev, false);
+	while (count--)
+		layers[count].exit();
 }
-
-static struct rdma_link_ops native_link = { .type = "tcroce", .newlink = native_newlink };
-static struct notifier_block netdev_notifier = { .notifier_call = tcroce_netdev_event };
 
 static int __init tcroce_init(void)
 {
-	int err;
+	for (int i = 0; i < ARRAY_SIZE(layers); i++) {
+		int err = layers[i].init();
 
-	tcroce_odp_enabled &= IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING);
-	tcroce_bytes_init();
-	tcroce_keys_init();
-
-	err = tcroce_tables_init();
-	if (err)
-		return err;
-	err = tcroce_payload_init();
-	if (err)
-		goto err_free_tables;
-	err = tcroce_odp_init();
-	if (err)
-		goto err_free_payload;
-	err = tcroce_kfuncs_register();
-	if (err)
-		goto err_stop_odp;
-	err = tcroce_filter_register();
-	if (err)
-		goto err_stop_odp;
-	err = register_netdevice_notifier(&netdev_notifier);
-	if (err)
-		goto err_unregister_filter;
-
-	dev_add_pack(&tcroce_signal_type);
-	err = rxe ? tcroce_drop_in_init() : 0;
-	if (err)
-		goto err_stop_listening;
-	rdma_link_register(&native_link);
+		if (err) {
+			exit_layers(i);
+			return err;
+		}
+	}
 	return 0;
-
-err_stop_listening:
-	dev_remove_pack(&tcroce_signal_type);
-	unregister_netdevice_notifier(&netdev_notifier);
-err_unregister_filter:
-	tcroce_filter_unregister();
-err_stop_odp:
-	tcroce_odp_exit();
-err_free_payload:
-	tcroce_payload_exit();
-err_free_tables:
-	tcroce_tables_exit();
-	return err;
 }
 
 static void __exit tcroce_exit(void)
 {
-	rdma_link_unregister(&native_link);
-	ib_unregister_driver((enum rdma_driver_id)TCROCE_DRIVER_ID);
-	if (rxe)
-		tcroce_drop_in_exit();
-	dev_remove_pack(&tcroce_signal_type);
-	unregister_netdevice_notifier(&netdev_notifier);
-	tcroce_filter_unregister();
-	tcroce_odp_exit();
-	tcroce_payload_exit();
-	tcroce_tables_exit();
-	tcroce_frames_exit();
-	tcroce_maps_exit();
+	exit_layers(ARRAY_SIZE(layers));
 }
 
 module_init(tcroce_init);

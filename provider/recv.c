@@ -45,7 +45,7 @@ int tcroce_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 
 	err = post(rq, wr, bad);
 	/* No message will come to a QP in ERR: it has to be asked for the flush. */
-	if (ring_signal(&rq->ring) == TCROCE_RQ_FLUSHING) {
+	if (ring_hint(&rq->ring) == TCROCE_RQ_FLUSHING) {
 		int bell_err = doorbell_ring(qp);
 
 		if (bell_err) {

@@ -99,17 +99,17 @@ static inline void ring_consume(struct ring *ring, uint32_t index)
 	__atomic_store_n(&ring->header->consumer, index, __ATOMIC_RELEASE);
 }
 
-/* The signal as it stands once the module can see what was produced. */
-static inline uint32_t ring_signal(const struct ring *ring)
+/* The hint as it stands once the module can see what was produced. */
+static inline uint32_t ring_hint(const struct ring *ring)
 {
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return __atomic_load_n(&ring->header->signal, __ATOMIC_RELAXED);
+	return __atomic_load_n(&ring->header->hint, __ATOMIC_RELAXED);
 }
 
 /* Sets @bits before the producer index is next loaded. */
 static inline void ring_raise(struct ring *ring, uint32_t bits)
 {
-	__atomic_fetch_or(&ring->header->signal, bits, __ATOMIC_RELAXED);
+	__atomic_fetch_or(&ring->header->hint, bits, __ATOMIC_RELAXED);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 

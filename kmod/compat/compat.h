@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * Gives older kernels the interfaces of the newest, for which all other files
- * are written. probes.mk defines the LACKS_ names, and puts this before each file.
+ * are written. features.mk defines the LACKS_ names, and puts this before each file.
  */
 #ifndef TCROCE_KMOD_COMPAT_H
 #define TCROCE_KMOD_COMPAT_H
@@ -27,8 +27,8 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define MODULE_IMPORT_NS(ns)	MODULE_INFO(import_ns, ns)
 #endif
 
-#ifdef LACKS_LAZY_PREEMPTION
-#define TIF_NEED_RESCHED_LAZY	TIF_NEED_RESCHED
+#ifdef LACKS_PERCPU_WORKQUEUE
+#define WQ_PERCPU		0
 #endif
 
 #ifdef LACKS_DEFAULT_WORKQUEUE

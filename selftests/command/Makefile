@@ -17,7 +17,7 @@ $(O)/tcx-first: tcx-first.c Makefile
 	@mkdir -p $(O)
 	$(CC) -std=gnu11 -Wall -Werror $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lbpf
 
-$(O)/%.bpf.o: %.bpf.c $(wildcard ../../bpf/*.h) Makefile
+$(O)/%.bpf.o: %.bpf.c $(wildcard ../../bpf/*.h ../../bpf/*/*.h) Makefile
 	@mkdir -p $(O)
-	$(CLANG) --target=bpf -O2 -g -iquote ../../bpf \
+	$(CLANG) --target=bpf -O2 -g -iquote ../../bpf -iquote ../../bpf/include \
 		-idirafter /usr/include/$(shell gcc -print-multiarch) -c -o $@ $<

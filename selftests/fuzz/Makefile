@@ -5,8 +5,8 @@ UNIT := ../unit
 CLANG ?= clang
 CFLAGS ?= -O2 -g
 COMMON := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
-	  -fno-strict-aliasing -I$(UNIT) -I$(BPF) $(if $(WERROR),-Werror)
-HEADERS := $(wildcard *.h $(UNIT)/*.h $(BPF)/*.h) Makefile
+	  -fno-strict-aliasing -I$(UNIT) -I$(BPF) -I$(BPF)/include $(if $(WERROR),-Werror)
+HEADERS := $(wildcard *.h $(UNIT)/*.h $(BPF)/*.h $(BPF)/*/*.h) Makefile
 
 all: $(O)/live $(O)/rogue.bpf.o
 

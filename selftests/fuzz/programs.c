@@ -41,7 +41,7 @@ static struct target set_up(struct dice *dice)
 	struct target target = {
 		.ipv6 = flags & 1,
 		.transport = kind[1],
-		.source_port = flags & 2 ? report_sign_port(0xc000, HOST_PEER_QPN, HOST_QPN) : 0xc000,
+		.source_port = flags & 2 ? report_signed_port(HOST_PEER_QPN, HOST_QPN) : 0xc000,
 		.qpn = HOST_QPN,
 		.mtu = HOST_MTU,
 		.qkey = HOST_QKEY,
@@ -111,8 +111,11 @@ static void step(struct dice *dice, struct target *target)
 		host.verdict = argument % (VERDICT_LOCAL_ERROR + 1);
 		break;
 	case 3:
-		req->timed_out |= argument == 1;
-		req->probe_due |= argument == 2 && !host.config->no_recovery;
+		host.excuse = argument % (EXCUSE_PAGING + 1);
+		if (argument == 1) {
+			req->refused = REFUSED_FRAME | REFUSED_REQUEST;
+			req->refused_psn = psn_add(req->unacked_psn, roll(dice, 1) % 8);
+		}
 		if (argument == 3 && frame.len)
 			host_egress(&frame);
 		host_wait(0, true);

@@ -3,7 +3,7 @@
 #include "rogue.h"
 #include "shared.h"
 
-/* Longer than any reply or prefix that the module should take. */
+/* Longer than any control packet or prefix that the module should take. */
 #define NOISE_LEN 512
 
 struct scratch {
@@ -54,8 +54,8 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		bpf_tcroce_device(skb);
 		bpf_tcroce_own_mac(skb, (void *)own->noise);
 		return bpf_tcroce_yields(skb, call->count, call->psn);
-	case ACT_SIGNAL:
-		return bpf_tcroce_signal(skb) >= 0;
+	case ACT_FROM_SELF:
+		return bpf_tcroce_from_self(skb) >= 0;
 	case ACT_MEMBER:
 		return bpf_tcroce_member(skb, (void *)&own->orders.packet, call->count);
 	case ACT_READ:
@@ -111,9 +111,12 @@ static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *o
 	case ACT_RESPOND:
 		bpf_tcroce_respond(qp, packet, call->count, call->small);
 		break;
-	case ACT_REPLY:
-		bpf_tcroce_reply(qp, own->noise,
-				 below(call->count * 4 + call->small / 4, NOISE_LEN), call->small % 2);
+	case ACT_CANCEL:
+		bpf_tcroce_cancel(qp, call->psn, call->count);
+		break;
+	case ACT_CONTROL:
+		bpf_tcroce_control(qp, own->noise, below(call->count * 4 + call->small / 4, NOISE_LEN),
+				   call->small % 3);
 		break;
 	case ACT_REFUSE:
 		bpf_tcroce_refuse(qp, call->count, call->psn);
@@ -121,11 +124,17 @@ static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *o
 	case ACT_ACKED:
 		bpf_tcroce_acked(qp, call->psn);
 		break;
-	case ACT_ANSWERED:
-		bpf_tcroce_answered(qp, packet);
+	case ACT_TAKE_RESPONSE:
+		bpf_tcroce_take_response(qp, packet);
 		break;
-	case ACT_REJECTED:
-		bpf_tcroce_rejected(qp, call->small << 5 | call->count);
+	case ACT_FAIL:
+		bpf_tcroce_fail(qp, call->count);
+		break;
+	case ACT_EXCUSE:
+		bpf_tcroce_excuse(qp);
+		break;
+	case ACT_TRACE_NAK:
+		bpf_tcroce_trace_nak(qp, call->psn, call->count);
 		break;
 	case ACT_RESEND:
 		bpf_tcroce_resend(qp, call->small, call->psn, call->count);
@@ -206,7 +215,7 @@ int rogue_egress(struct __sk_buff *skb)
 	struct scratch *last = bpf_map_lookup_elem(&scratch, &(__u32){ 0 });
 	struct scratch *own = bpf_map_lookup_elem(&scratch, &(__u32){ 1 });
 
-	if (own && last && from_be16(skb->protocol) != TCROCE_ETH_P_SIGNAL &&
+	if (own && last && from_be16(skb->protocol) != TCROCE_ETH_P_SELF &&
 	    bpf_get_prandom_u32() % 8 == 0) {
 		own->orders = last->orders;
 		obey(skb, own, true);

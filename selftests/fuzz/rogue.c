@@ -94,11 +94,11 @@ static void describe_packet(struct tcroce_packet *packet, const struct frame *fr
 
 static enum rogue_act pick_act(struct dice *dice)
 {
-	static const enum rogue_act moving_data[] = { ACT_RECEIVE, ACT_RESPOND, ACT_ANSWERED };
+	static const enum rogue_act moving_data[] = { ACT_RECEIVE, ACT_RESPOND, ACT_TAKE_RESPONSE };
 	enum rogue_act act = roll(dice, 1) % ROGUE_ACT_END;
 
 	/* Failing the QP too often would leave the other calls nothing to act on. */
-	if (rarely(dice, 4) || ((act == ACT_REFUSE || act == ACT_REJECTED) && !rarely(dice, 4)))
+	if (rarely(dice, 4) || ((act == ACT_REFUSE || act == ACT_FAIL) && !rarely(dice, 4)))
 		return moving_data[act % 3];
 	return act;
 }

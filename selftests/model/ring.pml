@@ -7,7 +7,7 @@
  * word, an acquire, any access before a release, and a full barrier. A branch
  * orders nothing, because neither C nor the compiler promises that it will.
  *
- * -DSIGNAL checks rule 3, and without it rules 1 and 2 are checked. -DWITHOUT=NAME
+ * -DHINT checks rule 3, and without it rules 1 and 2 are checked. -DWITHOUT=NAME
  * removes one barrier, after which spin must find a violation.
  */
 #define SLOTS		2
@@ -29,7 +29,7 @@
 /* The shared words. Slots come first, so that an index is a slot's address. */
 #define PRODUCER_INDEX	SLOTS
 #define CONSUMER_INDEX	(SLOTS + 1)
-#define SIGNAL_WORD	(SLOTS + 2)
+#define HINT_WORD	(SLOTS + 2)
 byte memory[SLOTS + 3];
 
 #define PRODUCER 0
@@ -89,12 +89,12 @@ inline transfer(n)
 }
 
 /* Rule 3: the producer posts just as the consumer asks to be told of posts. */
-inline post_and_signal()
+inline post_and_hint()
 {
 	append(PRODUCER, store, PRODUCER_INDEX, 1, release);
-	append(PRODUCER, look, SIGNAL_WORD, 1, BARRIER(PRODUCER_BARRIER, after_barrier));
+	append(PRODUCER, look, HINT_WORD, 1, BARRIER(PRODUCER_BARRIER, after_barrier));
 
-	append(CONSUMER, store, SIGNAL_WORD, 1, plain);
+	append(CONSUMER, store, HINT_WORD, 1, plain);
 	append(CONSUMER, look, PRODUCER_INDEX, 1, BARRIER(CONSUMER_BARRIER, after_barrier))
 }
 
@@ -153,8 +153,8 @@ init
 	byte n;
 
 	atomic {
-#ifdef SIGNAL
-		post_and_signal();
+#ifdef HINT
+		post_and_hint();
 #else
 		for (n : 0 .. MESSAGES - 1) {
 			transfer(n)
@@ -164,7 +164,7 @@ init
 		run cpu(CONSUMER)
 	}
 	_nr_pr == 1;
-#ifdef SIGNAL
+#ifdef HINT
 	assert(side[PRODUCER].saw || side[CONSUMER].saw)
 #endif
 }

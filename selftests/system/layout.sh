@@ -15,7 +15,7 @@ layouts() {
 
 	clang --target="$triplet" -ffreestanding -g -fno-eliminate-unused-debug-types \
 		-isystem "/usr/$triplet/include" -idirafter "/usr/include/$triplet" \
-		-include "$TOP/kmod/abi.h" -include "$TOP/bpf/kfuncs.h" \
+		-include "$TOP/selftests/unit/abi.c" -include "$TOP/bpf/include/kfuncs.h" \
 		-c -x c -o "$object" - <<<"${2-}"
 	pahole -F dwarf --suppress_aligned_attribute --suppress_packed --suppress_force_paddings \
 	       "$object" | sed -n '/^struct \(tcroce\|roce\|ib_uverbs\)_/,/^}/p'

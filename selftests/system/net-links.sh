@@ -92,6 +92,7 @@ routed() {
 	add_device router to-a
 
 	connects
+	between ibv_rc_pingpong -n 2
 	wait_for on a ping -qc 1 -W 1 "${ADDR6[b]}"
 	IPV=6 connects
 	expect_match "$(rdma statistic show link "${DEV[router]}/1")" ' rcvd_pkts 0 '

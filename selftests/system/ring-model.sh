@@ -30,8 +30,8 @@ check slots_arrive_whole holds
 for barrier in PUBLISH_RELEASE PUBLISH_ACQUIRE FREE_RELEASE FREE_ACQUIRE; do
 	check "needs_${barrier,,}" breaks "-DWITHOUT=$barrier"
 done
-check no_work_is_stranded holds -DSIGNAL
+check no_work_is_stranded holds -DHINT
 for barrier in PRODUCER_BARRIER CONSUMER_BARRIER; do
-	check "needs_${barrier,,}" breaks -DSIGNAL "-DWITHOUT=$barrier"
+	check "needs_${barrier,,}" breaks -DHINT "-DWITHOUT=$barrier"
 done
 finish

@@ -5,7 +5,8 @@ CFLAGS ?= -O1 -g
 # Trapping needs no run-time library, so this builds for any machine.
 UNIT_CFLAGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	       -fno-strict-aliasing -fsanitize=undefined -fsanitize-undefined-trap-on-error \
-	       -D_GNU_SOURCE -DTCROCE_ENV='"host_env.h"' -I. -I$(BPF) $(if $(WERROR),-Werror)
+	       -D_GNU_SOURCE -DTCROCE_ENV='"host_env.h"' -I. -I$(BPF) -I$(BPF)/include \
+	       $(if $(WERROR),-Werror)
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) tcroce.bpf.c)
 
 vpath tcroce.bpf.c $(BPF)

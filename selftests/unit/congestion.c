@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The congestion window's policy. */
-#include "congestion.h"
+#include "policy/congestion.h"
 #include "unit.h"
 
 #define MS 1000000ull
@@ -25,9 +25,9 @@ TEST(the_window_doubles_each_round_only_while_it_is_used)
 
 	cc_start(&cc);
 	cc_acked(&cc, 4, 4);
-	CHECK_EQ(cc.window, TCROCE_FIRST_WINDOW);
+	CHECK_EQ(cc.window, CC_FIRST_WINDOW);
 	cc_acked(&cc, cc.window, cc.window);
-	CHECK_EQ(cc.window, 2 * TCROCE_FIRST_WINDOW);
+	CHECK_EQ(cc.window, 2 * CC_FIRST_WINDOW);
 }
 
 TEST(the_window_grows_slowly_behind_a_queue_and_fast_without)
@@ -93,12 +93,12 @@ TEST(early_tries_come_soon_only_after_a_recent_loss)
 {
 	struct tcroce_congestion cc = {};
 
-	CHECK_EQ(cc_probe_us(&cc, MS), 0);
+	CHECK_EQ(cc_try_us(&cc, MS), 0);
 	cc = steady(MS);
-	CHECK_EQ(cc_probe_us(&cc, 3 * MS), CC_PROBE_CLEAN_US);
+	CHECK_EQ(cc_try_us(&cc, 3 * MS), CC_TRY_CLEAN_US);
 	cc_lost(&cc, 5000, 1, 5100, 3 * MS);
-	CHECK(cc_probe_us(&cc, 4 * MS) > 2000 && cc_probe_us(&cc, 4 * MS) < 4000);
-	CHECK_EQ(cc_probe_us(&cc, 4 * MS + CC_LOSS_MEMORY_NS), CC_PROBE_CLEAN_US);
+	CHECK(cc_try_us(&cc, 4 * MS) > 2000 && cc_try_us(&cc, 4 * MS) < 4000);
+	CHECK_EQ(cc_try_us(&cc, 4 * MS + CC_LOSS_MEMORY_NS), CC_TRY_CLEAN_US);
 }
 
 TEST(no_history_takes_the_window_out_of_bounds_or_the_wrong_way)

@@ -3,8 +3,8 @@
 #include "unit.h"
 
 #ifdef __x86_64__
-#include "../../kmod/crc_fold.h"
-#include "../../kmod/crc_shift.h"
+#include "../../kmod/base/crc_fold.h"
+#include "../../kmod/base/crc_shift.h"
 
 #define MAX_HEAD	80
 #define MAX_DATA	4224

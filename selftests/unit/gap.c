@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Telling loss from reordering, and choosing what to resend. */
-#include "gap.h"
+#include "policy/gap.h"
 #include "unit.h"
 
 #define WAIT_NS (GAP_FIRST_WAIT_US * 1000ull)

@@ -111,7 +111,7 @@ __u32 bpf_tcroce_device(struct __sk_buff *ctx)
 	return HOST_DEVICE;
 }
 
-int bpf_tcroce_signal(struct __sk_buff *ctx)
+int bpf_tcroce_from_self(struct __sk_buff *ctx)
 {
 	return host.waking ? HOST_QPN : -ENOENT;
 }
@@ -185,6 +185,9 @@ void host_reset(enum tcroce_qp_type type, bool ipv6, __u32 psn)
 		.qkey = HOST_QKEY,
 		.access = ~0,
 		.mtu = HOST_MTU,
+		.timeout = HOST_TIMEOUT,
+		.retry_cnt = 7,
+		.rnr_retry = 7,
 		.vlan = TCROCE_NO_VLAN,
 		.responder = { .epsn = psn },
 		.requester = { .next_psn = psn, .response_psn = psn, .unacked_psn = psn,
@@ -198,6 +201,7 @@ void host_reset(enum tcroce_qp_type type, bool ipv6, __u32 psn)
 		.config = cleared(&tcroce_config, HOST_DEVICE),
 		.stats = cleared(&tcroce_stats, HOST_DEVICE),
 		.now_ns = 1000000000,
+		.wake_ns = TCROCE_NEVER,
 		.hold_limit = TCROCE_MAX_WINDOW,
 	};
 	model_reset();
@@ -235,15 +239,15 @@ int host_egress(struct frame *frame)
 
 void host_wait(__u64 ns, bool always)
 {
-	static struct frame signal = { .len = FRAME_ETH_LEN };
+	static struct frame wake_up = { .len = FRAME_ETH_LEN };
 
 	host.now_ns += ns;
-	if (host.wake_ns && host.wake_ns <= host.now_ns)
-		host.wake_ns = 0;
+	if (host.wake_ns <= host.now_ns)
+		host.wake_ns = TCROCE_NEVER;
 	else if (!always)
 		return;
-	put_be(signal.data + FRAME_ETH_LEN - 2, TCROCE_ETH_P_SIGNAL, 2);
+	put_be(wake_up.data + FRAME_ETH_LEN - 2, TCROCE_ETH_P_SELF, 2);
 	host.waking = true;
-	host_ingress(&signal);
+	host_ingress(&wake_up);
 	host.waking = false;
 }

@@ -15,6 +15,7 @@
 #define HOST_PEER_QPN	0x4200
 #define HOST_QKEY	0x11223344
 #define HOST_MTU	256
+#define HOST_TIMEOUT	14
 
 struct host {
 	struct tcroce_qp_entry *entry;
@@ -30,12 +31,16 @@ struct host {
 	/* Set by the test. */
 	bool forged;			/* no packet of the frame may have an effect */
 	enum tcroce_verdict verdict;	/* for the next packet; then VERDICT_DONE again */
+	enum tcroce_excuse excuse;
 	__u32 hold_limit;
 
 	/* What the programs have done. */
 	__u32 executed;			/* requests */
 	__u32 completed;		/* PSNs of our own */
+	__u32 acks;			/* that went at once */
 	__u32 naks;
+	__u32 resends;
+	enum tcroce_status status;	/* that ended the connection */
 	__u64 wake_ns;
 };
 

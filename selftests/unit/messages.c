@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cutting messages into packets, and the order and lengths that a responder accepts. */
-#include "order.h"
+#include "policy/order.h"
 #include "unit.h"
 
 static struct roce_packet packet_of(__u8 opcode, __u32 length)

@@ -65,6 +65,10 @@ void model_post(__u32 packets, bool needs_response)
 		return;
 	if (needs_response)
 		model.needs_response |= ((1ull << packets) - 1) << outstanding();
+	if (!outstanding())
+		req->retry.waiting_ns = host.now_ns;
+	req->retry.sent_ns = host.now_ns;
+	host.wake_ns = min64(host.wake_ns, host.now_ns + req->retry.look_us * 1000ull);
 	if (!req->timed_ns) {
 		req->timed_ns = host.now_ns;
 		req->timed_psn = req->next_psn;
@@ -86,9 +90,10 @@ void model_check(void)
 	assert(resp->epsn == model.epsn);
 	assert(req->unacked_psn == model.unacked_psn);
 	assert(psn_distance(req->unacked_psn, req->executed_psn) <= outstanding());
-	/* Nothing stays held, or missing, without a timer or a page fault to end that. */
-	assert(!resp->gap.held || resp->stalled_ns || host.wake_ns);
-	assert(!req->gap.held || req->stalled || host.wake_ns);
+	/* Nothing stays outstanding, held or missing, without a timer or a page fault to end that. */
+	assert(!outstanding() || !host.entry->timeout || host.wake_ns != TCROCE_NEVER);
+	assert(!resp->gap.held || resp->stalled_ns || host.wake_ns != TCROCE_NEVER);
+	assert(!req->gap.held || req->stalled || host.wake_ns != TCROCE_NEVER);
 }
 
 static void require_lock(const struct tcroce_lock *qp)
@@ -174,11 +179,12 @@ int bpf_tcroce_receive(struct tcroce_lock *qp, const struct tcroce_packet *packe
 	return execute(qp, packet);
 }
 
-int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packet, __u32 msn,
-		       __u32 mode)
+int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packet, __be32 aeth,
+		       __u32 duplicate)
 {
 	assert(reliable() && roce_needs_response(packet->roce.op));
-	if (mode == RESPOND_NEW)
+	assert(from_be32(aeth) >> 24 == AETH_ACK_NO_CREDITS);
+	if (!duplicate)
 		return execute(qp, packet);
 	require_live(qp);
 	require_genuine(packet);
@@ -186,8 +192,14 @@ int bpf_tcroce_respond(struct tcroce_lock *qp, const struct tcroce_packet *packe
 	return VERDICT_DONE;
 }
 
+void bpf_tcroce_cancel(struct tcroce_lock *qp, __u32 psn, __u32 count)
+{
+	require_live(qp);
+	assert(psn_distance(psn, model.epsn) >= count);
+}
+
 /* No answer claims more than has been executed. */
-int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__sz, __u32 mode)
+int bpf_tcroce_control(struct tcroce_lock *qp, const void *packet, __u32 packet__sz, __u32 mode)
 {
 	struct roce_packet pkt;
 
@@ -205,9 +217,11 @@ int bpf_tcroce_reply(struct tcroce_lock *qp, const void *packet, __u32 packet__s
 		assert(!host.entry->peer_is_tcroce && host.entry->responder.offers <= MAX_OFFERS);
 	} else {
 		assert(host.entry->peer_is_tcroce || !(pkt.syndrome & AETH_PAGING));
-		assert(pkt.op == OP_ACK && mode != REPLY_AT_ONCE);
+		assert(pkt.op == OP_ACK && mode != CONTROL_AT_ONCE);
 		assert(psn_add(pkt.psn, pkt.syndrome == AETH_ACK_NO_CREDITS) == model.epsn);
 		host.naks += pkt.syndrome != AETH_ACK_NO_CREDITS;
+		host.acks += pkt.syndrome == AETH_ACK_NO_CREDITS && mode != CONTROL_DELAYED;
+		host.entry->responder.delay.waiting |= mode == CONTROL_DELAYED;
 	}
 	return 0;
 }
@@ -219,10 +233,11 @@ static void fail(void)
 	host.entry->state = QPS_ERR;
 }
 
-void bpf_tcroce_refuse(struct tcroce_lock *qp, __u32 verdict, __u32 psn)
+void bpf_tcroce_refuse(struct tcroce_lock *qp, __u32 status, __u32 psn)
 {
 	require_live(qp);
-	assert(verdict >= VERDICT_INVALID);
+	assert(status);
+	host.status = status;
 	fail();
 }
 
@@ -246,7 +261,7 @@ int bpf_tcroce_acked(struct tcroce_lock *qp, __u32 end_psn)
 	return 0;
 }
 
-int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *packet)
+int bpf_tcroce_take_response(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 {
 	enum tcroce_verdict verdict = take_verdict();
 
@@ -264,19 +279,33 @@ int bpf_tcroce_answered(struct tcroce_lock *qp, const struct tcroce_packet *pack
 	return verdict;
 }
 
-void bpf_tcroce_rejected(struct tcroce_lock *qp, __u32 syndrome)
+void bpf_tcroce_fail(struct tcroce_lock *qp, __u32 status)
 {
 	require_live(qp);
-	assert(outstanding() && syndrome & AETH_RNR);
-	if ((syndrome & AETH_KIND_MASK) == AETH_NAK && syndrome != AETH_NAK_SEQUENCE)
-		fail();
+	assert(outstanding() && status);
+	host.status = status;
+	fail();
+}
+
+int bpf_tcroce_excuse(struct tcroce_lock *qp)
+{
+	require_lock(qp);
+	return host.excuse;
+}
+
+void bpf_tcroce_trace_nak(struct tcroce_lock *qp, __u32 psn, __u32 syndrome)
+{
+	require_lock(qp);
+	assert(syndrome & AETH_RNR);
 }
 
 void bpf_tcroce_resend(struct tcroce_lock *qp, __u32 mode, __u32 psn, __u32 count)
 {
 	require_live(qp);
+	assert(psn_within(psn, model.unacked_psn, host.entry->requester.next_psn));
 	if (mode != RESEND_ALL)
 		assert(count && psn_distance(model.unacked_psn, psn) + count <= outstanding());
+	host.resends++;
 }
 
 static struct tcroce_gap *gap_of(__u32 side)

@@ -180,7 +180,7 @@ TEST(a_gap_draws_its_nak_after_the_wait_and_is_let_go_in_the_end)
 		host_wait(1000000, false);
 	CHECK_EQ(host.naks, 1);
 	CHECK_EQ(host.entry->responder.gap.held, 0);
-	CHECK_EQ(host.wake_ns, 0);
+	CHECK_EQ(host.wake_ns, TCROCE_NEVER);
 }
 
 TEST(a_gap_that_a_page_fault_outlasts_still_draws_its_nak)
@@ -188,11 +188,11 @@ TEST(a_gap_that_a_page_fault_outlasts_still_draws_its_nak)
 	const __u32 psns[] = { 0, 2 };
 
 	host_reset(QPT_RC, false, 0);
-	host.verdict = VERDICT_PAGE_FAULT;
+	host.verdict = VERDICT_PAGING;
 	build_sends(false, psns, 2);
 	host_ingress(&frame);
-	while (host.wake_ns) {
-		host.verdict = VERDICT_PAGE_FAULT;
+	while (host.wake_ns != TCROCE_NEVER) {
+		host.verdict = VERDICT_PAGING;
 		host_wait(host.wake_ns - host.now_ns, false);
 	}
 	CHECK_EQ(host.executed + host.naks, 0);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* PSN arithmetic, against plain integers that never wrap. */
-#include "psn.h"
+#include "policy/order.h"
 #include "unit.h"
 
 /* Half of the values lie near the wrap. */

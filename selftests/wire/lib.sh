@@ -30,6 +30,7 @@ device_on_a_wire() {
 }
 
 play() {
+	export PATIENCE_PROGRAM=$BUILD/selftests/wire/patience.bpf.o
 	tap "$TOP/selftests/wire/play" --match "${CASE:-*}" "${DEV[a]}" wire0 wire1 "$@"
 }
 

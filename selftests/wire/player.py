@@ -5,7 +5,6 @@ import functools
 import operator
 import socket
 import struct
-import subprocess
 import time
 
 import pyverbs.enums as e
@@ -115,18 +114,9 @@ class Player:
         self.connection.post_recv(**request)
 
     def do_post(self, operation, *flags, probes="on", **request):
-        # Early tries would race with a slow script. One is timed only when a packet leaves.
         if probes == "off":
-            self.set_recovery("off")
-        try:
-            self.post(operation, flags, request)
-        finally:
-            if probes == "off":
-                self.set_recovery("on")
-
-    def set_recovery(self, value):
-        subprocess.run(["tcroce", "set", self.device.name, "recovery", value], check=True,
-                       stdout=subprocess.DEVNULL)
+            maps.put_off_early_tries(self.connection.qp.qp_num)
+        self.post(operation, flags, request)
 
     def post(self, operation, flags, request):
         self.stimulus = time.monotonic()

@@ -14,7 +14,7 @@ $(O)/load: $(wildcard load/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -fno-strict-aliasing -o $@ $(filter %.c,$^) $(LDFLAGS) -libverbs
 
-$(O)/crc: crc.c ../../kmod/crc_fold.h
+$(O)/crc: crc.c ../../kmod/base/crc_fold.h
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -o $@ $< $(LDFLAGS) -lisal
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "../../kmod/crc_fold.h"
+#include "../../kmod/base/crc_fold.h"
 
 #define HEAD		48	/* the masked headers of IPv4, which lie apart from the payload */
 #define MAX_PAYLOAD	4096

@@ -6,7 +6,7 @@ PREFIX ?= /usr
 CFLAGS ?= -O2 -g
 CLANG ?= clang
 
-FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote ../../bpf \
+FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote ../../bpf/include \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wmissing-prototypes
 SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
@@ -16,7 +16,7 @@ LIBDIR := $(DESTDIR)$(PREFIX)/lib/tcroce
 all: $(O)/tcroce $(O)/states.bpf.o
 
 $(O)/states.bpf.o: states.bpf.c Makefile | $(O)
-	$(CLANG) --target=bpf -O2 -g -Wall -Werror -iquote ../../bpf \
+	$(CLANG) --target=bpf -O2 -g -Wall -Werror -iquote ../../bpf/include \
 		-idirafter /usr/include/$(shell gcc -print-multiarch) -MMD -MP -c -o $@ $<
 
 $(O)/tcroce: $(OBJECTS)

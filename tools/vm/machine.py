@@ -23,6 +23,7 @@ class Arch:
 
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
+    # With CMPXCHG16B, QEMU 7.2 has crashed its guests.
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
                    cpu="max,-pclmulqdq,-erms,-cx16", counted_cpu="max,-erms",
                    console="ttyS0", bus="pci",

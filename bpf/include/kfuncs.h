@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What the programs may ask of the module. kmod/kfuncs/ has each call's
+ * contract; none trusts its arguments.
+ */
+#ifndef TCROCE_KFUNCS_H
+#define TCROCE_KFUNCS_H
+
+#include "maps.h"
+#include "roce.h"
+
+/* Probes and wake-ups, which a device sends to itself. The type is for local experiments. */
+#define TCROCE_ETH_P_SELF	0x88b5
+/* The source port of a probe that is dressed as a RoCE packet. */
+#define TCROCE_PROBE_PORT	ROCE_UDP_PORT
+
+/* What bpf_tcroce_device() returns. */
+#define TCROCE_DEVICE_ID	0x0ff
+#define TCROCE_DEVICE_DOWN	0x100	/* egress is missing */
+#define TCROCE_DEVICE_LOOPED	0x200	/* the device sent this frame itself */
+#define TCROCE_DEVICE_TCX	0x400	/* the interface has tcx programs at ingress */
+
+#define CANCEL_ALL		0xffffffff	/* as a count of PSNs */
+#define STRETCH_MAX_FOLLOWERS	256	/* of 256 bytes each, they fill a train */
+
+/* What became of a packet that the module was asked to act on. */
+enum tcroce_verdict {
+	VERDICT_DONE,
+	VERDICT_NO_RECEIVE,
+	VERDICT_PAGING,	/* nothing is lost by trying again at the next wake-up */
+	VERDICT_IGNORED,	/* no memory, or no longer wanted: as if it had been lost */
+	VERDICT_INVALID,
+	VERDICT_NO_ACCESS,
+	VERDICT_TOO_LONG,
+	VERDICT_LOCAL_ERROR,	/* the receive names memory that it may not write */
+};
+
+/* A QP holds early requests and early responses apart. */
+enum tcroce_side {
+	SIDE_REQUESTS,
+	SIDE_RESPONSES,
+	SIDES
+};
+
+/* The values of enum ib_wc_status with which the programs end a connection. */
+enum tcroce_status {
+	STATUS_LOC_LEN_ERR = 1,
+	STATUS_LOC_PROT_ERR = 4,
+	STATUS_BAD_RESP_ERR = 7,
+	STATUS_LOC_ACCESS_ERR,
+	STATUS_REM_INV_REQ_ERR,
+	STATUS_REM_ACCESS_ERR,
+	STATUS_REM_OP_ERR,
+	STATUS_RETRY_EXC_ERR,
+	STATUS_RNR_RETRY_EXC_ERR,
+};
+
+/* Why a silence may be our own doing. */
+enum tcroce_excuse {
+	EXCUSE_NONE,
+	EXCUSE_QUEUED,		/* frames have not left the host */
+	EXCUSE_PAGING,
+};
+
+enum tcroce_control_mode {
+	CONTROL_AT_ONCE,
+	CONTROL_IN_ORDER,	/* behind the responses that are pending */
+	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join if that pays */
+};
+
+enum tcroce_resend_mode {
+	RESEND_ALL,		/* go back to this PSN */
+	RESEND_REQUESTS,
+	RESEND_RESPONSES,	/* ask again for the responses among these PSNs */
+};
+
+/* Where a datagram came from, as its completion will tell. */
+struct tcroce_origin {
+	__be32 grh[ROCE_GRH_LEN / 4];	/* an IPv4 header fills the second half */
+	__u8 mac[6];
+	__u16 gid_index;
+	__u8 priority;			/* of its VLAN tag */
+	__u8 ipv6;
+	__u8 pad[2];
+};
+
+struct tcroce_packet {
+	struct roce_packet roce;
+	__u32 offset;		/* of the payload in the skb */
+	__u32 held;		/* instead, the payload is that last taken from the hold */
+	struct tcroce_origin origin;	/* UD only */
+	__u32 followers;	/* middle packets that come next in the skb; see stretch.h */
+};
+
+enum tcroce_note_flags {
+	NOTE_LOCAL = 1 << 0,		/* for an address of this same device */
+	NOTE_MULTICAST = 1 << 1,
+	NOTE_RESENT = 1 << 2,
+	NOTE_PROBE = 1 << 3,
+};
+
+/* What the module knows of the frame that it is sending. */
+struct tcroce_note {
+	__u32 dev;
+	__u32 qpn;
+	__u32 flags;
+};
+
+TCROCE_MAP_SIZE(tcroce_origin, 52);
+TCROCE_MAP_SIZE(tcroce_packet, 136);
+TCROCE_MAP_AT(tcroce_packet, origin, 80);
+TCROCE_MAP_SIZE(tcroce_note, 12);
+
+#ifdef __bpf__
+#define TCROCE_KFUNC __attribute__((section(".ksyms")))
+/* The programs see nothing of a QP or a CPU but its lock, which libbpf needs to be a struct. */
+struct tcroce_lock {
+};
+
+struct tcroce_cpu_lock {
+};
+#else
+#define TCROCE_KFUNC
+struct tcroce_lock;
+struct tcroce_cpu_lock;
+#endif
+
+struct __sk_buff;
+
+int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout) TCROCE_KFUNC;
+
+/* What guards the per-CPU maps. A frame that egress has claimed comes with it held. */
+struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx) TCROCE_KFUNC;
+void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock) TCROCE_KFUNC;
+
+/* Frames. */
+__u32 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
+int bpf_tcroce_from_self(struct __sk_buff *ctx) TCROCE_KFUNC;
+void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *key) TCROCE_KFUNC;
+int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn) TCROCE_KFUNC;
+__u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
+			__u32 index) TCROCE_KFUNC;
+int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz) TCROCE_KFUNC;
+__u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,
+			__u32 bths__sz) TCROCE_KFUNC;
+__s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
+		     __u32 len) TCROCE_KFUNC;
+int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note) TCROCE_KFUNC;
+int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc) TCROCE_KFUNC;
+
+/* The QP's lock, which all the rest need. */
+struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;
+void bpf_tcroce_qp_unlock(struct tcroce_lock *lock) TCROCE_KFUNC;
+void bpf_tcroce_wake(struct tcroce_lock *lock, __u64 when_ns) TCROCE_KFUNC;
+
+/* The responder. */
+int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce_packet *packet) TCROCE_KFUNC;
+int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce_packet *packet, __be32 aeth,
+		       __u32 duplicate) TCROCE_KFUNC;
+void bpf_tcroce_cancel(struct tcroce_lock *lock, __u32 psn, __u32 count) TCROCE_KFUNC;
+int bpf_tcroce_control(struct tcroce_lock *lock, const void *packet, __u32 packet__sz,
+		       __u32 mode) TCROCE_KFUNC;
+void bpf_tcroce_refuse(struct tcroce_lock *lock, __u32 status, __u32 psn) TCROCE_KFUNC;
+
+/* The requester. */
+int bpf_tcroce_acked(struct tcroce_lock *lock, __u32 end_psn) TCROCE_KFUNC;
+int bpf_tcroce_take_response(struct tcroce_lock *lock,
+			     const struct tcroce_packet *packet) TCROCE_KFUNC;
+void bpf_tcroce_resend(struct tcroce_lock *lock, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
+void bpf_tcroce_fail(struct tcroce_lock *lock, __u32 status) TCROCE_KFUNC;
+int bpf_tcroce_excuse(struct tcroce_lock *lock) TCROCE_KFUNC;
+void bpf_tcroce_trace_nak(struct tcroce_lock *lock, __u32 psn, __u32 syndrome) TCROCE_KFUNC;
+
+/* Packets that have to wait. */
+int bpf_tcroce_hold(struct tcroce_lock *lock, __u32 side, const struct tcroce_packet *packet,
+		    __u32 slot, __u32 span) TCROCE_KFUNC;
+int bpf_tcroce_unhold(struct tcroce_lock *lock, __u32 side, struct tcroce_packet *packet,
+		      __u32 slot) TCROCE_KFUNC;
+__u32 bpf_tcroce_hole(struct tcroce_lock *lock, __u32 side, __u32 slot, __u32 count) TCROCE_KFUNC;
+void bpf_tcroce_discard(struct tcroce_lock *lock, __u32 side) TCROCE_KFUNC;
+
+#endif /* TCROCE_KFUNCS_H */

@@ -1,0 +1,392 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The layout of the maps that the programs, the module and the tcroce command
+ * share. Addresses are GIDs: IPv4 appears as ::ffff:a.b.c.d.
+ */
+#ifndef TCROCE_MAPS_H
+#define TCROCE_MAPS_H
+
+#include "counters.h"
+
+/* Raise with any change to this file, counters.h or kfuncs.h that moves a field or adds a duty. */
+#define TCROCE_LAYOUT		4
+
+#define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
+#define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
+#define TCROCE_MAX_GID_ENTRIES	(1 << 16)
+#define TCROCE_MAX_ERRORS	1024
+#define TCROCE_MAX_PREFIXES	4096
+#define TCROCE_MAX_FAULTS	16
+#define TCROCE_NO_VLAN		0xffff
+
+/* In packets. No more than TCROCE_MAX_WINDOW PSNs are ever outstanding, or held. */
+#define TCROCE_MAX_WINDOW	2048
+
+/* The most that a QP may have between the module and the wire. */
+#define TCROCE_MAX_QUEUED_BYTES	(256 << 10)
+
+/* A deadline that does not come. */
+#define TCROCE_NEVER		0x7fffffffffffffffull
+
+/*
+ * The module holds one map of each role, and lists their ids in this order, as
+ * decimal numbers, in its parameter "maps". All zeros means none are bound.
+ */
+enum tcroce_map_role {
+	TCROCE_MAP_QPS,		/* tcroce_qps: hash, tcroce_qp_key() -> tcroce_qp_entry */
+	TCROCE_MAP_GIDS,	/* tcroce_gids: hash, tcroce_gid_key -> tcroce_gid_entry */
+	TCROCE_MAP_DEVS,	/* tcroce_devs: array, device id -> tcroce_dev_entry */
+	TCROCE_MAP_CONFIG,	/* tcroce_config: array, device id -> tcroce_config_entry */
+	TCROCE_MAP_STATS,	/* tcroce_stats: per-CPU array, device id -> tcroce_stats_entry */
+	TCROCE_MAP_ERRORS,	/* tcroce_errors: array used as a ring -> tcroce_error_entry */
+	TCROCE_MAP_ALLOW,	/* tcroce_allow: LPM trie, tcroce_allow_key -> __u32, unused */
+	TCROCE_MAP_FAULTS,	/* tcroce_faults: array -> tcroce_fault_entry */
+	TCROCE_MAP_TRACE,	/* tcroce_trace: ring buffer of tcroce_trace_event */
+	TCROCE_MAP_ROLES
+};
+
+/* QP numbers are unique across devices, except that each device has a QP1. */
+static inline __u32 tcroce_qp_key(__u32 dev, __u32 qpn)
+{
+	return qpn == 1 ? dev << 24 | 1 : qpn;
+}
+
+/*
+ * A VLAN is named by two fields. "vlan" is the id of the innermost tag. "vlan_stack"
+ * is 0 for one 802.1Q tag or none, and else these bits with the id of an outer tag.
+ */
+#define TCROCE_INNER_8021AD	0x1000
+#define TCROCE_OUTER_8021AD	0x2000
+
+/* Adds a tag inside the one that there may be. Id 0 only carries a priority. */
+static inline void tcroce_vlan_nest(__u16 *vlan, __u16 *stack, __u16 id, int is_8021ad)
+{
+	if (!id)
+		return;
+	if (*vlan != TCROCE_NO_VLAN)
+		*stack = *vlan | (*stack ? TCROCE_OUTER_8021AD : 0);
+	*vlan = id;
+	if (is_8021ad)
+		*stack |= TCROCE_INNER_8021AD;
+}
+
+/* The values of enum ib_qp_state and enum ib_qp_type, named for bpftool to print. */
+enum tcroce_qp_state {
+	QPS_RESET,
+	QPS_INIT,
+	QPS_RTR,
+	QPS_RTS,
+	QPS_SQD,
+	QPS_SQE,
+	QPS_ERR,
+};
+
+enum tcroce_qp_type {
+	QPT_GSI = 1,
+	QPT_RC = 2,
+	QPT_UC = 3,
+	QPT_UD = 4,
+	QPT_XRC_SEND = 9,
+	QPT_XRC_RECV = 10,
+};
+
+struct tcroce_gid {
+	__be32 word[4];
+};
+
+/* Packets that arrived ahead of a missing one; see policy/gap.h. Written by BPF. */
+struct tcroce_gap {
+	__aligned_u64 due_ns;	/* when to look again; 0 while nothing is missing */
+	__u32 high_psn;		/* one past the newest PSN seen */
+	__u32 mark_psn;		/* high_psn at the last look */
+	__u32 ripe_psn;		/* what is missing before this counts as lost */
+	__u32 asked_psn;	/* the first PSN last called lost */
+	__u32 wait_us;		/* how long reordering is given to resolve itself */
+	__u16 held;		/* packets waiting; written by the module */
+	__u8 idle_looks;	/* looks since a packet last arrived */
+	__u8 asked;		/* asked_psn is set */
+};
+
+/* Whether an ACK waits for a request to go with; see policy/delay.h. Written by BPF. */
+struct tcroce_delay {
+	__aligned_u64 due_ns;	/* when the waiting ACK has to go alone */
+	__u32 request_psn;	/* requester.next_psn when an ACK was last due */
+	__u8 turns;		/* ACKs in a row that a request of ours followed */
+	__u8 wariness;		/* doubles how many of those it takes to delay one */
+	__u8 waiting;		/* the module has one; it sets and clears this too */
+	__u8 pad;
+};
+
+/* Written by BPF, except where a field says otherwise. */
+struct tcroce_responder {
+	__u32 epsn;
+	__u32 msn;
+	__u32 look_psn;		/* epsn at the last look at the gap */
+	__u32 early_psn;	/* the last PSN seen other than epsn, for diagnosis */
+	__u32 tail_psn;		/* UC and UD: where the next packet is held */
+	__u32 unsent_psn;	/* responses from here on have never left; the module advances it */
+	__u32 owed_psn;		/* and up to here they are owed */
+	__u8 open_op;		/* enum roce_op of the message in progress, or 0 */
+	__u8 nak_sent;		/* syndrome of the NAK sent for epsn, or 0 */
+	__u8 progressed;	/* a request has been accepted since RTR */
+	__u8 offers;		/* made to the peer; see report.h */
+	__u16 signed_port;	/* our UDP source port if the peer signs its own, or 0 */
+	__u16 blocked;		/* module: the verdict that stops the response below, or 0 */
+	__u32 blocked_psn;	/* module: its next packet, */
+	__u32 blocked_end_psn;	/* its end, */
+	__u32 pad;
+	__aligned_u64 blocked_ns;	/* and since when */
+	__aligned_u64 stalled_ns;	/* since when paging holds up epsn, or 0 */
+	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
+	struct tcroce_delay delay;
+	struct tcroce_gap gap;
+};
+
+/* Keeps a lost packet from being resent more than once a round trip; see policy/gap.h. */
+struct tcroce_repair {
+	__aligned_u64 overdue_ns;
+	__u32 overdue_psn;	/* what was resent before this should have come by overdue_ns */
+	__u32 resent_psn;	/* what was lost before this has been resent */
+};
+
+/* What the module may send, in packets; see policy/grant.h. Written by BPF. */
+struct tcroce_grant {
+	__u16 window;		/* outstanding in all */
+	__u16 least_data;	/* rather than send fewer of a longer message, it waits */
+	__u16 least_read;	/* the same for what a READ request asks for */
+	__u16 ack_interval;	/* one in so many has AckReq, and so has the last of a burst */
+};
+
+/* The requester's clocks and retries; see policy/retry.h. Written by BPF. */
+struct tcroce_retry {
+	__aligned_u64 waiting_ns;	/* the ACK timeout runs from here, or from a first request */
+	__aligned_u64 sent_ns;	/* and the silence from here, or from any request */
+	__aligned_u64 paused_ns;	/* nothing is sent until then; or 0 */
+	__u32 look_us;		/* the module wakes the programs this long after a request */
+	__u32 try_us;		/* silence after which to try early; 0 until measured */
+	__u8 spent;		/* of retry_cnt, */
+	__u8 rnr_spent;		/* of rnr_retry, */
+	__u8 tries;		/* and early tries, since the last progress */
+	__u8 after_rnr;		/* one packet goes, until it is acknowledged */
+	__u8 excused;		/* a timeout has been put down to our own queue */
+	__u8 pad[3];
+};
+
+/* Bits of tcroce_requester.refused. */
+#define REFUSED_FRAME		1
+#define REFUSED_REQUEST		2	/* at refused_psn, and those behind it were not sent */
+
+struct tcroce_requester {
+	/* Written by the module. */
+	__u32 next_psn;		/* the first PSN never sent */
+	__u32 response_psn;	/* the next PSN that needs data back, or next_psn */
+	__aligned_u64 timed_ns;	/* when timed_psn left; BPF clears it */
+	__u32 timed_psn;
+	__u32 refused_psn;
+	__u16 refused;		/* by the interface or its qdisc; BPF clears it */
+	/* Written by BPF. */
+	__u8 fatal_nak;		/* syndrome that waits for earlier responses, or 0 */
+	__u8 went_back;		/* everything from unacked_psn has been sent again */
+	__u32 unacked_psn;
+	__u32 executed_psn;	/* the peer has executed everything before this */
+	__u32 fatal_psn;
+	__u16 peer_held;	/* packets that wait at the peer */
+	__u16 peer_duplicates;	/* the peer's count, as last reported */
+	__u8 selective;		/* nonzero while the peer reports what it misses */
+	__u8 stalled;		/* paging holds up unacked_psn */
+	__u8 silent_tries;	/* early tries since the peer was last heard */
+	__u8 pad;
+	struct tcroce_grant grant;
+	struct tcroce_retry retry;
+	struct tcroce_repair requests;
+	struct tcroce_repair responses;
+	struct tcroce_gap gap;
+};
+
+/* See policy/congestion.h. Written by BPF. */
+struct tcroce_congestion {
+	__u32 window;		/* packets that may be in flight; 0 until the first ACK */
+	__u32 threshold;	/* the window doubles each round below this */
+	__u32 rtt_us;		/* smoothed; 0 until measured */
+	__u32 rtt_var_us;
+	__u32 min_rtt_us;
+	__u32 last_rtt_us;
+	__u32 round_acked;	/* a round lasts from one RTT sample to the next */
+	__u32 recover_psn;	/* the window shrinks once for all PSNs before this */
+	__u32 round_lost;
+	__u32 round_peak;	/* most packets in flight during the round */
+	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
+	__aligned_u64 loss_ns;	/* when a loss was last seen */
+	__u32 earlier_rtt_us[3];	/* the samples before the last, newest first */
+	__u32 reordered;	/* an ACK has been overtaken */
+	__u32 queue_limit;	/* bytes in the host's own queue; 0 for TCROCE_MAX_QUEUED_BYTES */
+	__u32 spare[3];		/* for a replacement policy */
+};
+
+struct tcroce_qp_entry {
+	/* Written by the module. */
+	__u32 qpn;
+	__u32 dev;
+	enum tcroce_qp_type type;
+	enum tcroce_qp_state state;
+	char peer[46];		/* peer_gid as text */
+	__u16 vlan_stack;
+	struct tcroce_gid peer_gid;
+	struct tcroce_gid local_gid;
+	__u32 peer_qpn;
+	__u32 qkey;
+	__u32 access;		/* IB_UVERBS_ACCESS_ bits */
+	__u16 mtu;		/* in bytes */
+	__u16 vlan;
+	__u16 gid_index;
+	__u8 min_rnr_timer;
+	__u8 peer_is_tcroce;	/* it has proved that; written by BPF */
+	__u32 pid;		/* in the initial namespace; 0 for a kernel consumer */
+	char owner[16];		/* the process or the module */
+	__u8 timeout;		/* these three as in the QP's attributes */
+	__u8 retry_cnt;
+	__u8 rnr_retry;
+	__u8 pad[5];
+
+	struct tcroce_responder responder;
+	struct tcroce_requester requester;
+	struct tcroce_congestion congestion;
+	struct tcroce_counters counters;
+	struct tcroce_drops drops;
+};
+
+/* An address that is ours. A multicast group has a zero MAC. */
+struct tcroce_gid_key {
+	struct tcroce_gid gid;
+	__u8 mac[6];
+	__u16 vlan;
+	__u16 dev;
+	__u16 vlan_stack;
+};
+
+struct tcroce_gid_entry {
+	__u16 index;		/* in the port's GID table; 0 for a group */
+	__u16 stacked;		/* it is a macvlan's or the like, which may have a device too */
+};
+
+/* Written by the module; all zeros while the id is free. */
+struct tcroce_dev_entry {
+	__u32 serial;		/* tells apart the devices that have had this id */
+	__u32 ib_index;		/* RDMA_NLDEV_ATTR_DEV_INDEX */
+	__u32 ifindex;
+	__u32 netns;		/* inode number of the interface's namespace */
+	__u8 egress_ok;		/* as the last probe found them */
+	__u8 ingress_ok;	/* cannot be told without egress */
+	__u8 drop_in;
+	__u8 pad[5];
+};
+
+enum tcroce_segmentation {
+	SEGMENT_AUTO,		/* as SEGMENT_DEVICE on veth, else as SEGMENT_KERNEL */
+	SEGMENT_KERNEL,		/* the kernel cuts trains before the driver */
+	SEGMENT_DEVICE,		/* the interface gets whole trains if it takes them */
+	SEGMENT_NONE,		/* no trains: every packet is a frame of its own */
+};
+
+/* Written by the administrator. The module zeroes it for each new device. */
+struct tcroce_config_entry {
+	enum tcroce_segmentation segmentation;
+	__u32 allow_set;	/* the prefixes that may send to us; 0 for anyone */
+	__u32 trace_qpn;	/* trace this QP only; 0 for all */
+	__u8 trace;
+	__u8 faults;		/* tcroce_faults has rules for this device */
+	__u8 no_recovery;	/* hold nothing, try nothing early, go back N */
+	__u8 no_congestion;	/* a fixed window, no ECN, no CNPs */
+};
+
+struct tcroce_stats_entry {
+	struct tcroce_counters counters;
+	struct tcroce_drops drops;
+	struct tcroce_device_counters device;
+};
+
+/* What put a QP into ERR or SQE, unless its owner asked. Newer errors overwrite. */
+struct tcroce_error_entry {
+	__aligned_u64 time_ns;	/* CLOCK_MONOTONIC; 0 for an unused slot */
+	__u32 dev_serial;
+	__u32 status;		/* enum ib_wc_status */
+	__u32 psn;
+	__u8 responder;		/* the fault was found in a request that we received */
+	__u8 pad[3];
+	struct tcroce_qp_entry qp;	/* as it was then */
+};
+
+struct tcroce_allow_key {
+	__u32 prefixlen;	/* 32 for the set, plus the bits of the GID */
+	__u32 set;
+	struct tcroce_gid gid;
+};
+
+enum tcroce_fault_action {
+	FAULT_UNUSED,
+	FAULT_DROP,
+	FAULT_CORRUPT,		/* the ICRC no longer fits the packet */
+};
+
+enum tcroce_direction {
+	DIR_RX,
+	DIR_TX,
+};
+
+#define TCROCE_ANY_OPCODE	0xffff
+#define TCROCE_PPM		1000000
+
+/* A rule hits its @nth match if that is set, and else a seeded share of its matches. */
+struct tcroce_fault_entry {
+	__aligned_u64 matches;	/* written by BPF */
+	__aligned_u64 hits;	/* written by BPF */
+	__aligned_u64 nth;	/* counting from 1 */
+	enum tcroce_fault_action action;
+	enum tcroce_direction direction;
+	__u32 dev_serial;
+	__u32 qpn;		/* the local QP; 0 for any */
+	__u32 opcode;
+	__u32 ppm;
+	__u32 seed;
+	__u32 pad;
+};
+
+#define TCROCE_TRACE_HEADER_WORDS 12
+
+/* One packet. roce_parse() decodes @header. */
+struct tcroce_trace_event {
+	__aligned_u64 time_ns;	/* CLOCK_MONOTONIC */
+	__u32 dev;
+	__u32 qpn;		/* the local QP */
+	enum tcroce_direction direction;
+	enum tcroce_drop drop;
+	__u32 length;		/* from the BTH to the ICRC */
+	__u32 resent;		/* a retransmission */
+	__be32 header[TCROCE_TRACE_HEADER_WORDS];	/* from the BTH on */
+};
+
+#define TCROCE_MAP_SIZE(type, n) \
+	_Static_assert(sizeof(struct type) == (n), "raise TCROCE_LAYOUT: size of " #type)
+#define TCROCE_MAP_AT(type, field, n) \
+	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
+
+TCROCE_MAP_SIZE(tcroce_gap, 32);
+TCROCE_MAP_SIZE(tcroce_responder, 120);
+TCROCE_MAP_SIZE(tcroce_repair, 16);
+TCROCE_MAP_SIZE(tcroce_requester, 160);
+TCROCE_MAP_SIZE(tcroce_congestion, 88);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 848);
+TCROCE_MAP_AT(tcroce_qp_entry, responder, 144);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 512);
+TCROCE_MAP_SIZE(tcroce_gid_key, 28);
+TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
+TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
+TCROCE_MAP_SIZE(tcroce_config_entry, 16);
+TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
+TCROCE_MAP_SIZE(tcroce_error_entry, 872);
+TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
+TCROCE_MAP_SIZE(tcroce_allow_key, 24);
+TCROCE_MAP_SIZE(tcroce_fault_entry, 56);
+TCROCE_MAP_SIZE(tcroce_trace_event, 80);
+
+#endif /* TCROCE_MAPS_H */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Which request may come next, and how long it may be. */
+#ifndef TCROCE_ORDER_H
+#define TCROCE_ORDER_H
+
+#include "build.h"
+
+enum psn_verdict {
+	PSN_EXPECTED,
+	PSN_GAP,
+	PSN_DUPLICATE,
+};
+
+/* The half of the circle behind ePSN has been seen before. */
+static inline enum psn_verdict psn_classify(__u32 psn, __u32 epsn)
+{
+	if (psn == epsn)
+		return PSN_EXPECTED;
+	return psn_before(psn, epsn) ? PSN_DUPLICATE : PSN_GAP;
+}
+
+/* @open_op is the message in progress, or OP_NONE between messages. */
+static inline bool request_in_order(const struct roce_packet *pkt, enum roce_op open_op)
+{
+	if (pkt->op == OP_NONE)
+		return false;
+	return open_op == (pkt->position & POS_FIRST ? OP_NONE : pkt->op);
+}
+
+static inline enum roce_op request_leaves_open(const struct roce_packet *pkt)
+{
+	return pkt->position & POS_LAST ? OP_NONE : pkt->op;
+}
+
+static inline bool request_length_ok(const struct roce_packet *pkt, __u32 mtu)
+{
+	if (pkt->headers & HDR_RETH && pkt->dma_len > ROCE_MAX_MESSAGE)
+		return false;
+	if (pkt->op == OP_ATOMIC_WRITE)
+		return pkt->length == 8 && pkt->dma_len == 8;
+	if (roce_needs_response(pkt->op))
+		return !pkt->length;
+	if (!(pkt->position & POS_LAST))
+		return pkt->length == mtu;
+	return pkt->length <= mtu && (pkt->length || pkt->position == POS_ONLY);
+}
+
+/* A READ takes one PSN for each packet of its response. */
+static inline __u32 request_span(const struct roce_packet *pkt, __u32 mtu)
+{
+	return pkt->op == OP_READ && mtu ? roce_packet_count(pkt->dma_len, mtu) : 1;
+}
+
+#endif /* TCROCE_ORDER_H */

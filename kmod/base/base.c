@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "base.h"
+
+#include "client.c"
+#include "device.c"
+#include "maps.c"
+#include "table.c"
+#ifdef CONFIG_X86_64
+#include "bytes_x86.c"
+#endif
+
+#define CREATE_TRACE_POINTS
+#include "tracepoints.h"
+
+DEFINE_PER_CPU(struct tcroce_cpu, tcroce_cpu) = { .lock = INIT_LOCAL_LOCK(tcroce_cpu.lock) };
+
+int tcroce_base_init(void)
+{
+	int err = rhashtable_init(&tcroce_table, &tcroce_table_params);
+
+	if (err)
+		return err;
+	tcroce_bytes_init();
+	/* Storage runs over QPs, so they have to move while memory is being reclaimed. */
+	workers = alloc_workqueue("tcroce", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
+	if (workers)
+		return 0;
+	rhashtable_destroy(&tcroce_table);
+	return -ENOMEM;
+}
+
+void tcroce_base_exit(void)
+{
+	destroy_workqueue(workers);
+	rhashtable_destroy(&tcroce_table);
+	tcroce_maps_exit();
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The calls that need no QP: for maps, the device, and the bytes of a frame. */
+
+/* Proof that a program has the CPU lock. A pointer, as a program can forge a struct of scalars. */
+struct tcroce_cpu_lock {
+	void *unused;
+};
+
+/* Gives the module one of the maps. -EBUSY while a device uses another; -EPROTO if unfit. */
+__bpf_kfunc int bpf_tcroce_bind(void *role__map, u32 role, u32 layout)
+{
+	return tcroce_maps_bind(role__map, role, layout);
+}
+
+/* Makes this CPU's elements of the per-CPU maps the program's own. Ingress only, as for a QP. */
+__bpf_kfunc struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx)
+{
+	static struct tcroce_cpu_lock proof;
+
+	if (!softirq_count() || !skb_at_tc_ingress(skb_of(ctx)))
+		return NULL;
+	tcroce_cpu_lock();
+	return &proof;
+}
+
+__bpf_kfunc void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock)
+{
+	tcroce_cpu_unlock();
+}
+
+/* The id of the device on the frame's interface, with the TCROCE_DEVICE_ flags; or 0. */
+__bpf_kfunc u32 bpf_tcroce_device(struct __sk_buff *ctx)
+{
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
+	struct bpf_mprog_entry *tcx;
+
+	if (!dev)
+		return 0;
+	tcx = rcu_dereference_bh(dev->ndev->tcx_ingress);
+	return dev->id | (READ_ONCE(dev->attached) ? 0 : TCROCE_DEVICE_DOWN) |
+	       (skb_of(ctx)->mark == dev->loop_mark ? TCROCE_DEVICE_LOOPED : 0) |
+	       (tcx && bpf_mprog_total(tcx) ? TCROCE_DEVICE_TCX : 0);
+}
+
+/* For a wake-up, the key of the QP to run; for a probe, 0; and else -ENOENT. */
+__bpf_kfunc int bpf_tcroce_from_self(struct __sk_buff *ctx)
+{
+	return tcroce_self_accept(skb_of(ctx), true);
+}
+
+/* Fills in the MAC address that goes with an IP address and VLAN, if the device has those. */
+__bpf_kfunc void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *key)
+{
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
+	const struct tcroce_address *own;
+
+	if (!dev)
+		return;
+	own = tcroce_address_find(dev, (union ib_gid *)&key->gid, key->vlan, key->vlan_stack, 0);
+	if (own)
+		memcpy(key->mac, own->key.mac, sizeof(key->mac));
+}
+
+/*
+ * The core gives a macvlan's addresses to its parent's device too. If the macvlan has
+ * a device of its own, is a packet for @qpn better left to that one? For QP1 this
+ * follows rdma_cm, which binds an address to the oldest device that its namespace sees.
+ */
+__bpf_kfunc int bpf_tcroce_yields(struct __sk_buff *ctx, u32 gid_index, u32 qpn)
+{
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev), *upper;
+	struct tcroce_qp *qp;
+
+	if (!dev || gid_index >= TCROCE_GIDS)
+		return false;
+	upper = tcroce_device_find(READ_ONCE(dev->addresses[gid_index].stacked));
+	if (!upper)
+		return false;
+	if (qpn == 1)
+		return upper->serial < dev->serial ||
+		       !rdma_dev_access_netns(&dev->ibdev, dev_net(upper->ndev));
+	qp = tcroce_table_find(KIND_QP, qpn, struct tcroce_qp, client.slot);
+	return !qp || qp->client.dev != dev;
+}
+
+/* The key of a group's member number @index; 0 after the last. Some keys name no QP. */
+__bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
+				  u32 index)
+{
+	struct tcroce_dev *dev = tcroce_device_find(skb_of(ctx)->dev);
+
+	return dev ? tcroce_group_member(dev, group, index) : 0;
+}
+
+/* Like bpf_skb_load_bytes(), at a third of its cost for a header in a fragment. */
+__bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, u32 words__sz)
+{
+	const void *from = tcroce_skb_direct(skb_of(ctx), offset, words__sz);
+	size_t done;
+
+	if (!from || words__sz % 4)
+		return offset <= INT_MAX ? skb_copy_bits(skb_of(ctx), offset, words, words__sz) :
+					   -EFAULT;
+	for (done = 0; done + 8 <= words__sz; done += 8)
+		memcpy(words + done, from + done, 8);
+	if (done < words__sz)
+		memcpy(words + done, from + done, 4);
+	return 0;
+}
+
+/* Fills @bths with the 12 bytes at @offset and at each @stride after. Returns how many times. */
+__bpf_kfunc u32 bpf_tcroce_gather(struct __sk_buff *ctx, u32 offset, u32 stride, void *bths,
+				  u32 bths__sz)
+{
+	return tcroce_skb_gather(skb_of(ctx), offset, stride, bths, bths__sz / ROCE_BTH_LEN);
+}
+
+/* The CRC-32 register, from all ones, after @prefix and a range of the frame; or -ERANGE. */
+__bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 prefix__sz,
+			       u32 offset, u32 len)
+{
+	const void *bytes;
+
+	if (!tcroce_cpu_is_locked())
+		return -ERANGE;
+	bytes = tcroce_skb_read(skb_of(ctx), offset, len);
+	if (!bytes)
+		return -ERANGE;
+	return tcroce_crc(~0, prefix, prefix__sz, bytes, len);
+}
+
+/* Succeeds once, for the frame that the module is sending on this CPU; else -ENOENT. */
+__bpf_kfunc int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
+{
+	return tcroce_frame_claim(skb_of(ctx), note);
+}
+
+/* Writes an ICRC into a claimed frame, in place: a helper would copy the whole train. */
+__bpf_kfunc int bpf_tcroce_stamp(struct __sk_buff *ctx, u32 offset, __le32 icrc)
+{
+	return tcroce_frame_stamp(skb_of(ctx), offset, icrc);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <net/tcx.h>
+
+#include "kfuncs.h"
+
+#ifdef TCROCE_BUILTIN
+#include "builtin/env.c"
+#include "builtin/filter.c"
+#define skb_of(ctx)	tcroce_builtin_skb(ctx)
+#else
+#define skb_of(ctx)	((struct sk_buff *)(ctx))
+#endif
+
+__bpf_kfunc_start_defs();
+#include "frame.c"
+#include "qp.c"
+__bpf_kfunc_end_defs();
+
+/* Built-in programs make the calls with a context that a loaded program does not have. */
+#ifndef TCROCE_BUILTIN
+BTF_KFUNCS_START(tcroce_kfuncs)
+BTF_ID_FLAGS(func, bpf_tcroce_bind)
+BTF_ID_FLAGS(func, bpf_tcroce_cpu_lock, KF_ACQUIRE | KF_RET_NULL)
+BTF_ID_FLAGS(func, bpf_tcroce_cpu_unlock, KF_RELEASE)
+BTF_ID_FLAGS(func, bpf_tcroce_device)
+BTF_ID_FLAGS(func, bpf_tcroce_from_self)
+BTF_ID_FLAGS(func, bpf_tcroce_own_mac)
+BTF_ID_FLAGS(func, bpf_tcroce_yields)
+BTF_ID_FLAGS(func, bpf_tcroce_member)
+BTF_ID_FLAGS(func, bpf_tcroce_read)
+BTF_ID_FLAGS(func, bpf_tcroce_gather)
+BTF_ID_FLAGS(func, bpf_tcroce_crc)
+BTF_ID_FLAGS(func, bpf_tcroce_claim)
+BTF_ID_FLAGS(func, bpf_tcroce_stamp)
+BTF_ID_FLAGS(func, bpf_tcroce_qp_lock, KF_ACQUIRE | KF_RET_NULL)
+BTF_ID_FLAGS(func, bpf_tcroce_qp_unlock, KF_RELEASE)
+BTF_ID_FLAGS(func, bpf_tcroce_wake)
+BTF_ID_FLAGS(func, bpf_tcroce_receive)
+BTF_ID_FLAGS(func, bpf_tcroce_respond)
+BTF_ID_FLAGS(func, bpf_tcroce_cancel)
+BTF_ID_FLAGS(func, bpf_tcroce_control)
+BTF_ID_FLAGS(func, bpf_tcroce_refuse)
+BTF_ID_FLAGS(func, bpf_tcroce_acked)
+BTF_ID_FLAGS(func, bpf_tcroce_take_response)
+BTF_ID_FLAGS(func, bpf_tcroce_fail)
+BTF_ID_FLAGS(func, bpf_tcroce_excuse)
+BTF_ID_FLAGS(func, bpf_tcroce_trace_nak)
+BTF_ID_FLAGS(func, bpf_tcroce_resend)
+BTF_ID_FLAGS(func, bpf_tcroce_hold)
+BTF_ID_FLAGS(func, bpf_tcroce_unhold)
+BTF_ID_FLAGS(func, bpf_tcroce_hole)
+BTF_ID_FLAGS(func, bpf_tcroce_discard)
+BTF_KFUNCS_END(tcroce_kfuncs)
+
+static const struct btf_kfunc_id_set kfunc_set = { .owner = THIS_MODULE, .set = &tcroce_kfuncs };
+
+int tcroce_kfuncs_init(void)
+{
+	return register_btf_kfunc_id_set(BPF_PROG_TYPE_SCHED_CLS, &kfunc_set);
+}
+
+/* The calls go with the module's BTF. */
+void tcroce_kfuncs_exit(void)
+{
+}
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Memory windows: revocable remote rights to part of an MR (IBA 10.6.7.2). */
+
+#define WINDOW_ACCESS	(TCROCE_REMOTE_ACCESS | IB_ZERO_BASED)
+#define KEY_TAG_MASK	(BIT(TCROCE_KEY_TAG_BITS) - 1)
+
+/* Apart from the ib_mw, which the core frees without waiting for RCU. */
+struct tcroce_window {
+	struct tcroce_key key;
+	struct rcu_head rcu;
+};
+
+struct tcroce_mw {
+	struct ib_mw ibmw;
+	struct tcroce_window *window;
+};
+
+static struct tcroce_mw *to_tcroce_mw(struct ib_mw *ibmw)
+{
+	return container_of(ibmw, struct tcroce_mw, ibmw);
+}
+
+static int tcroce_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct tcroce_window *window;
+	int err = tcroce_quota_take(ibmw->device, QUOTA_MW, 1);
+
+	if (err)
+		return err;
+	window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	if (!window)
+		goto err_return_quota;
+	window->key.kind = KEY_WINDOW;
+	window->key.window.type = ibmw->type;
+	if (tcroce_key_publish(&window->key, ibmw->pd))
+		goto err_free;
+
+	to_tcroce_mw(ibmw)->window = window;
+	ibmw->rkey = window->key.value;
+	return 0;
+
+err_free:
+	kfree(window);
+err_return_quota:
+	tcroce_quota_return(ibmw->device, QUOTA_MW, 1);
+	return -ENOMEM;
+}
+
+static int tcroce_dealloc_mw(struct ib_mw *ibmw)
+{
+	struct tcroce_window *window = to_tcroce_mw(ibmw)->window;
+
+	spin_lock_bh(&window->key.lock);
+	tcroce_window_unbind(&window->key);
+	window->key.pd = 0;	/* for a bind that has already found it */
+	spin_unlock_bh(&window->key.lock);
+
+	tcroce_table_remove(&window->key.slot);
+	kfree_rcu(window, rcu);
+	tcroce_quota_return(ibmw->device, QUOTA_MW, 1);
+	return 0;
+}
+
+/* Finds the MR that a bind names, and counts the window on it. */
+static struct tcroce_mr *get_mr(u64 pd, u32 lkey, u64 va, u64 length, u32 access)
+{
+	struct tcroce_key *key = tcroce_key_find(lkey, pd);
+	u32 needed = IB_ACCESS_MW_BIND;
+	struct tcroce_mr *mr;
+
+	if (!key || key->kind >= KEY_FAST)
+		return NULL;
+	mr = tcroce_key_mr(key);
+	if (!atomic_inc_unless_negative(&mr->windows))
+		return NULL;
+
+	if (access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC))
+		needed |= IB_ACCESS_LOCAL_WRITE;
+	if (key->pd == pd && key->value == lkey && !(needed & ~key->access) &&
+	    !(key->access & IB_ZERO_BASED) && tcroce_key_covers(key, va, length))
+		return mr;
+	atomic_dec(&mr->windows);
+	return NULL;
+}
+
+static int bind_locked(struct tcroce_accessor *by, struct tcroce_key *key,
+		       const struct tcroce_send_wqe *wqe)
+{
+	u32 access = READ_ONCE(wqe->bind.access) & WINDOW_ACCESS;
+	u64 length = READ_ONCE(wqe->bind.length);
+	u64 va = READ_ONCE(wqe->bind.addr);
+	struct tcroce_mr *mr = NULL;
+
+	/* Type 1 is rebound at will, and unbound by a length of 0; type 2 is invalidated first. */
+	if (key->window.type == IB_MW_TYPE_1 ? access & IB_ZERO_BASED : key->valid || !length)
+		return -EINVAL;
+	if (length) {
+		mr = get_mr(by->pd, READ_ONCE(wqe->bind.mr_lkey), va, length, access);
+		if (!mr)
+			return -EINVAL;
+	}
+
+	tcroce_window_unbind(key);
+	key->value = (key->value & ~KEY_TAG_MASK) | (READ_ONCE(wqe->bind.rkey) & KEY_TAG_MASK);
+	if (!mr)
+		return 0;
+	key->window.mr = mr;
+	key->window.serial = by->serial;
+	key->access = access;
+	key->iova = access & IB_ZERO_BASED ? 0 : va;
+	key->length = length;
+	key->start = mr->key.start + (va - mr->key.iova);
+	key->valid = true;
+	return 0;
+}
+
+int tcroce_window_bind(struct tcroce_accessor *by, const struct tcroce_send_wqe *wqe)
+{
+	struct tcroce_key *key = tcroce_key_find(READ_ONCE(wqe->bind.mw_rkey), by->pd);
+	int err;
+
+	if (!key || key->kind != KEY_WINDOW)
+		return -EINVAL;
+	spin_lock(&key->lock);
+	err = key->pd == by->pd ? bind_locked(by, key, wqe) : -EINVAL;
+	spin_unlock(&key->lock);
+	return err;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Address vectors. */
+
+static bool is_ipv6(const union ib_gid *gid)
+{
+	return !ipv6_addr_v4mapped((const struct in6_addr *)gid);
+}
+
+/* The device's own address @gid on the VLAN of @av, or NULL. */
+static const struct tcroce_address *tcroce_av_find(const struct tcroce_dev *dev,
+						   const struct tcroce_av *av,
+						   const union ib_gid *gid)
+{
+	return tcroce_address_find(dev, gid, av->vlan, av->vlan_stack, av->sgid_index);
+}
+
+int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
+			const struct rdma_ah_attr *attr)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	struct in6_addr *dgid = (struct in6_addr *)&av->dgid;
+	const struct tcroce_address *own;
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
+		return -EINVAL;
+	if (is_ipv6(&grh->sgid_attr->gid) != is_ipv6(&grh->dgid)) {
+		ibdev_dbg(&dev->ibdev, "GID %u is not of the destination's IP version\n",
+			  grh->sgid_index);
+		return -EINVAL;
+	}
+
+	*av = (struct tcroce_av){
+		.sgid = grh->sgid_attr->gid,
+		.dgid = grh->dgid,
+		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
+		.sgid_index = grh->sgid_attr->index,
+		.sl = rdma_ah_get_sl(attr),
+		.traffic_class = grh->traffic_class,
+		.hop_limit = grh->hop_limit,
+		.ipv6 = is_ipv6(&grh->dgid),
+	};
+	own = &dev->addresses[av->sgid_index];
+	av->vlan = own->key.vlan;
+	av->vlan_stack = own->key.vlan_stack;
+	if (!tcroce_av_find(dev, av, &av->sgid)) {
+		ibdev_dbg(&dev->ibdev, "GID %u has gone, or needs over two VLAN tags\n",
+			  grh->sgid_index);
+		return -ENODEV;
+	}
+
+	own = tcroce_av_find(dev, av, &av->dgid);
+	memcpy(av->dmac, own ? own->key.mac : attr->roce.dmac, ETH_ALEN);
+	if (own) {
+		av->note_flags = NOTE_LOCAL;
+	} else if (rdma_is_multicast_addr(dgid)) {
+		av->note_flags = NOTE_MULTICAST;
+		if (av->ipv6)
+			rdma_get_mcast_mac(dgid, av->dmac);
+		else
+			ip_eth_mc_map(dgid->s6_addr32[3], av->dmac);
+	}
+	return own || memchr_inv(av->dmac, 0, ETH_ALEN) ? 0 : -EDESTADDRREQ;
+}
+
+void tcroce_av_to_attr(const struct tcroce_av *av, struct rdma_ah_attr *attr)
+{
+	union ib_gid dgid = av->dgid;
+
+	*attr = (struct rdma_ah_attr){ .type = RDMA_AH_ATTR_TYPE_ROCE };
+	rdma_ah_set_grh(attr, &dgid, av->flow_label, av->sgid_index, av->hop_limit,
+			av->traffic_class);
+	rdma_ah_set_port_num(attr, TCROCE_PORT);
+	rdma_ah_set_sl(attr, av->sl);
+	memcpy(attr->roce.dmac, av->dmac, ETH_ALEN);
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The headers of the network and the link, before one packet or a train of them. */
+#include <net/inet_ecn.h>
+#include <net/udp.h>
+
+#define NETWORK_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+#define DEFAULT_HOPS	64
+
+static struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear)
+{
+	struct net_device *ndev = dev->ndev;
+	u32 headroom = LL_RESERVED_SPACE(ndev) + VLAN_HLEN + NETWORK_HEADERS;
+	struct sk_buff *skb = alloc_skb(headroom + linear + ndev->needed_tailroom,
+					GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!skb)
+		return NULL;
+	skb_reserve(skb, headroom);
+	skb->dev = ndev;
+	return skb;
+}
+
+static u8 traffic_class(const struct tcroce_tx *tx, const struct tcroce_av *av)
+{
+	if (!tcroce_tx_reliable(tx) || READ_ONCE(tx->client->dev->config->no_congestion))
+		return av->traffic_class;
+	return (av->traffic_class & ~INET_ECN_MASK) | INET_ECN_ECT_0;
+}
+
+/*
+ * The ICRC covers the IPv4 ID, which a NIC that segments UDP is free to choose.
+ * So only where nothing is really segmented does a train stay whole by default.
+ */
+bool tcroce_tx_stays_whole(const struct tcroce_tx *tx, const struct tcroce_av *av)
+{
+	const struct tcroce_dev *dev = tx->client->dev;
+	enum tcroce_segmentation segmentation = READ_ONCE(dev->config->segmentation);
+
+	return av->note_flags & NOTE_LOCAL || segmentation == SEGMENT_DEVICE ||
+	       (segmentation == SEGMENT_AUTO && dev->is_veth);
+}
+
+/* The stack cuts a train only with UDP checksums. A lone packet has none, as from a NIC. */
+static void mark_train(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
+		       u32 packets)
+{
+	struct skb_shared_info *shinfo = skb_shinfo(skb);
+	struct udphdr *udp = udp_hdr(skb);
+
+	shinfo->gso_type = SKB_GSO_UDP_L4;
+	shinfo->gso_size = tx->stride;
+	shinfo->gso_segs = packets;
+	skb->ip_summed = tcroce_tx_stays_whole(tx, av) ? CHECKSUM_PARTIAL : CHECKSUM_NONE;
+	skb->csum_start = skb_transport_header(skb) - skb->head;
+	skb->csum_offset = offsetof(struct udphdr, check);
+	udp->check = av->ipv6 ? ~udp_v6_check(ntohs(udp->len), &ipv6_hdr(skb)->saddr,
+					      &ipv6_hdr(skb)->daddr, 0) :
+				~udp_v4_check(ntohs(udp->len), ip_hdr(skb)->saddr,
+					      ip_hdr(skb)->daddr, 0);
+}
+
+static void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id)
+{
+	const struct in6_addr *source = (const struct in6_addr *)&av->sgid;
+	const struct in6_addr *destination = (const struct in6_addr *)&av->dgid;
+	struct udphdr *udp = skb_push(skb, sizeof(*udp));
+
+	*udp = (struct udphdr){ htons(port), htons(ROCE_UDP_PORT), htons(skb->len) };
+	skb_reset_transport_header(skb);
+	if (av->ipv6) {
+		struct ipv6hdr *ip = skb_push(skb, sizeof(*ip));
+
+		ip6_flow_hdr(ip, tos, htonl(av->flow_label));
+		ip->payload_len = udp->len;
+		ip->nexthdr = IPPROTO_UDP;
+		ip->hop_limit = av->hop_limit ?: DEFAULT_HOPS;
+		ip->saddr = *source;
+		ip->daddr = *destination;
+		skb->protocol = htons(ETH_P_IPV6);
+	} else {
+		struct iphdr *ip = skb_push(skb, sizeof(*ip));
+
+		*ip = (struct iphdr){
+			.version = 4,
+			.ihl = sizeof(*ip) / 4,
+			.tos = tos,
+			.tot_len = htons(skb->len),
+			.id = htons(id),
+			.frag_off = htons(IP_DF),
+			.ttl = av->hop_limit ?: DEFAULT_HOPS,
+			.protocol = IPPROTO_UDP,
+			.saddr = source->s6_addr32[3],
+			.daddr = destination->s6_addr32[3],
+		};
+		ip->check = ip_fast_csum(ip, ip->ihl);
+		skb->protocol = htons(ETH_P_IP);
+	}
+	skb_reset_network_header(skb);
+}
+
+/* The interface adds the outermost tag, and an inner one counts against its MTU. */
+static void push_link(struct sk_buff *skb, const struct tcroce_av *av,
+		      const struct tcroce_address *own)
+{
+	bool to_itself = av->note_flags & NOTE_LOCAL && !memcmp(&av->sgid, &av->dgid, 16);
+	const struct tcroce_tag *tag = own->tags;
+	u8 tags = READ_ONCE(own->tag_count);
+	struct ethhdr *eth;
+
+	skb->priority = av->sl & 7;
+	if (tags > 1) {
+		*(struct vlan_hdr *)skb_push(skb, VLAN_HLEN) = (struct vlan_hdr){
+			htons(tag->id | skb->priority << VLAN_PRIO_SHIFT), skb->protocol
+		};
+		skb->protocol = tag++->protocol;
+	}
+	if (tags)
+		__vlan_hwaccel_put_tag(skb, tag->protocol,
+				       tag->id | skb->priority << VLAN_PRIO_SHIFT);
+
+	eth = skb_push(skb, sizeof(*eth));
+	memcpy(eth->h_dest, to_itself ? own->key.mac : av->dmac, ETH_ALEN);
+	memcpy(eth->h_source, own->key.mac, ETH_ALEN);
+	eth->h_proto = skb->protocol;
+}
+
+static u16 source_port(struct tcroce_tx *tx, const struct tcroce_av *av)
+{
+	u16 port = rdma_get_udp_sport(av->flow_label, tx->client->qpn,
+				      tx->peer_qpn ?: tx->client->qpn);
+
+	return tcroce_client_entry(tx->client)->responder.signed_port ?: port;
+}
+
+static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
+		      const struct tcroce_address *own, u32 packet_len)
+{
+	u32 headers = (av->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) +
+		      sizeof(struct udphdr) + (own->tag_count > 1 ? VLAN_HLEN : 0);
+
+	return headers + packet_len <= READ_ONCE(dev->ndev->mtu) || av->note_flags & NOTE_LOCAL;
+}
+
+/*
+ * Puts the network's headers before @packets of up to @stride bytes. A frame that
+ * cannot leave is lost like any other, so a reliable QP ends in RETRY_EXC.
+ */
+static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
+			  u32 packets, u32 stride)
+{
+	struct tcroce_dev *dev = tx->client->dev;
+	const struct tcroce_address *own = tcroce_av_find(dev, av, &av->sgid);
+
+	if (unlikely(!own || !READ_ONCE(dev->attached) || !fits_link(dev, av, own, stride))) {
+		tcroce_count(tx->client, local_drops, 1);
+		kfree_skb(skb);
+		return false;
+	}
+
+	push_udp_ip(skb, av, source_port(tx, av), traffic_class(tx, av), tx->ip_id);
+	tx->ip_id += packets;
+	if (packets > 1)
+		mark_train(tx, skb, av, packets);
+	push_link(skb, av, own);
+
+	/* With both fixed, a QP keeps to one of the interface's queues. */
+	skb_set_hash(skb, tx->client->sk.sk_txhash, PKT_HASH_TYPE_L4);
+#ifdef CONFIG_XPS
+	skb->sender_cpu = tx->home_cpu + 1;
+#endif
+	if (av->note_flags & (NOTE_LOCAL | NOTE_MULTICAST))
+		skb->mark = dev->loop_mark;
+	tcroce_frame_cb(skb)->flags |= av->note_flags;
+	return true;
+}
+
+/* A frame, not yet queued, around a packet that the programs have built. */
+struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len)
+{
+	struct sk_buff *skb = alloc_frame(tx->client->dev, len + ROCE_ICRC_LEN);
+
+	if (!skb)
+		return NULL;
+	__skb_put_data(skb, packet, len);
+	__skb_put_zero(skb, ROCE_ICRC_LEN);
+	return address_frame(tx, skb, &tx->av, 1, skb->len) ? skb : NULL;
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <linux/if_vlan.h>
+#include <net/ip.h>
+#include <net/ip6_checksum.h>
+
+#include "net.h"
+
+#include "av.c"
+#include "xmit.c"
+#include "frame.c"
+#include "train.c"
+#include "payload.c"
+#include "self.c"
+#include "mcast.c"
+
+int tcroce_net_init(void)
+{
+	bounces = alloc_percpu(struct bounce);
+	if (!bounces)
+		return -ENOMEM;
+	dev_add_pack(&self_type);
+	return 0;
+}
+
+void tcroce_net_exit(void)
+{
+	dev_remove_pack(&self_type);
+	free_percpu(bounces);
+	free_chunks();
+}

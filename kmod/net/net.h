@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Frames out and payloads in. Nothing here knows a queue. */
+#ifndef TCROCE_KMOD_NET_H
+#define TCROCE_KMOD_NET_H
+
+#include "mem/mem.h"
+
+/* Where frames go. */
+struct tcroce_av {
+	union ib_gid sgid;
+	union ib_gid dgid;
+	u32 flow_label;
+	u16 vlan;
+	u16 vlan_stack;
+	u8 dmac[ETH_ALEN];
+	u8 sgid_index;
+	u8 sl;
+	u8 traffic_class;
+	u8 hop_limit;
+	u8 note_flags;		/* NOTE_LOCAL or NOTE_MULTICAST */
+	bool ipv6;
+};
+
+int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
+			const struct rdma_ah_attr *attr);
+void tcroce_av_to_attr(const struct tcroce_av *av, struct rdma_ah_attr *attr);
+
+/* A QP, as one that sends. All of it needs the QP's lock. */
+struct tcroce_tx {
+	struct tcroce_client *client;
+	enum roce_transport transport;
+	struct tcroce_av av;	/* of a connection */
+	u32 peer_qpn;
+	u32 mtu;		/* in bytes */
+	u32 unasked;		/* requests since the last with AckReq */
+
+	struct sk_buff *open;	/* the train being built */
+	const struct tcroce_av *open_av;
+	u32 stride;
+	u32 room;		/* bytes that the train can still take */
+	u32 packets_left;
+
+	struct sk_buff_head queue;
+	struct sk_buff_head unordered;	/* control packets that need not wait their turn */
+	u32 queued_bytes;
+	u32 limit;		/* on bytes between us and the wire */
+	unsigned long waiting;	/* bit 0: for those to halve */
+	int cpu;		/* that sent the frames in flight */
+	int home_cpu;		/* picks the interface's queue */
+	u16 ip_id;
+	bool sending;		/* a CPU has a batch from the queue */
+};
+
+static inline bool tcroce_tx_reliable(const struct tcroce_tx *tx)
+{
+	return tx->transport == ROCE_RC || tx->transport == ROCE_XRC;
+}
+
+/* Beside the NOTE_ flags: if the frame is refused, its requests and all later ones go again. */
+#define FRAME_IN_SEQUENCE	BIT(16)
+
+/* A request or a response, of which any packet can be built at any time. */
+struct tcroce_message {
+	struct roce_packet pkt;	/* brings the fields that the packets share */
+	const struct tcroce_av *av;
+	u32 psn;		/* of the first packet */
+	u32 length;		/* of the payload */
+	u32 packets;
+	u32 next;		/* the packet to build, counting from 0 */
+	u32 flags;
+	u16 ack_interval;	/* see struct tcroce_grant; 0 for no AckReq */
+	u16 trailer;		/* HDR_IMMDT or HDR_IETH */
+	u8 op;			/* enum roce_op */
+	bool solicited;
+};
+
+int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
+		      struct tcroce_cursor *cursor, u32 count);
+struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len);
+bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len);
+bool tcroce_tx_stays_whole(const struct tcroce_tx *tx, const struct tcroce_av *av);
+void tcroce_tx_close(struct tcroce_tx *tx);
+void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb);
+bool tcroce_tx_in_flight(const struct tcroce_tx *tx);
+void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client);
+
+/* Frames that have been taken from a QP, to be sent without its lock. */
+struct tcroce_batch {
+	struct sk_buff_head frames;
+	u32 refused;
+	u32 refused_psn;
+	bool refused_request;
+};
+
+bool tcroce_tx_take(struct tcroce_tx *tx, struct tcroce_batch *batch);
+void tcroce_tx_send(const struct tcroce_client *client, struct tcroce_batch *batch);
+void tcroce_tx_refused(struct tcroce_tx *tx, struct tcroce_batch *batch);
+
+/* For the egress program, which also sees the frames of tasks that do not have the CPU lock. */
+int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note);
+int tcroce_frame_stamp(const struct sk_buff *skb, u32 offset, __le32 icrc);
+
+/* A received packet as the programs describe it, with its payload in one piece. */
+struct tcroce_arrival {
+	struct tcroce_packet packet;
+	const struct sk_buff *skb;	/* has the followers */
+	const void *payload;
+};
+
+/* The bytes at @offset, and how many follow there; NULL unless in the head or a fragment. */
+static __always_inline void *tcroce_skb_piece(const struct sk_buff *skb, u32 offset, u32 *len)
+{
+	const skb_frag_t *frag = skb_shinfo(skb)->frags;
+	const skb_frag_t *end = frag + skb_shinfo(skb)->nr_frags;
+
+	if (offset < skb_headlen(skb)) {
+		*len = skb_headlen(skb) - offset;
+		return skb->data + offset;
+	}
+
+	for (offset -= skb_headlen(skb); frag < end; offset -= skb_frag_size(frag++)) {
+		if (offset < skb_frag_size(frag)) {
+			*len = skb_frag_size(frag) - offset;
+			return skb_frag_is_net_iov(frag) ? NULL : skb_frag_address(frag) + offset;
+		}
+	}
+	return NULL;
+}
+
+/* The range in place, or NULL if it is not in one piece. */
+static __always_inline void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	u32 contiguous = 0;
+	void *bytes = tcroce_skb_piece(skb, offset, &contiguous);
+
+	return len <= contiguous ? bytes : NULL;
+}
+
+const void *tcroce_skb_bounce(const struct sk_buff *skb, u32 offset, u32 len);
+u32 tcroce_skb_gather(const struct sk_buff *skb, u32 offset, u32 stride, void *bths, u32 count);
+int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_arrival *arrival);
+
+/* The range in one piece, until this CPU's next call; NULL if the skb does not have it. */
+static __always_inline const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	return tcroce_skb_direct(skb, offset, len) ?: tcroce_skb_bounce(skb, offset, len);
+}
+
+/* Frames that a device sends to itself. */
+int tcroce_self_probe(struct tcroce_dev *dev, const struct in6_addr *address);
+void tcroce_self_wake(struct tcroce_dev *dev, u32 qp_key);
+int tcroce_self_accept(struct sk_buff *skb, bool intercepted);
+
+int tcroce_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+int tcroce_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+u32 tcroce_group_member(struct tcroce_dev *dev, const struct tcroce_gid_key *key, u32 index);
+void tcroce_groups_follow(struct tcroce_dev *dev, const struct net_device *ndev, bool arrived);
+void tcroce_groups_release(struct tcroce_dev *dev);
+
+int tcroce_net_init(void);
+void tcroce_net_exit(void);
+
+#endif /* TCROCE_KMOD_NET_H */

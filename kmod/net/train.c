@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Packets into trains.
+ *
+ * A QP's consecutive packets of one size form a train: one UDP GSO skb, which a
+ * shorter packet may end. Their bytes go into large pages that each CPU keeps and
+ * uses again once the stack has let go of them, which spares allocating and
+ * zeroing. Every byte of a packet is written here, so nothing stale gets out.
+ */
+
+#define CHUNK_SIZE	max_t(u32, SZ_32K, PAGE_SIZE)
+#define SMALL_CHUNK	SZ_8K		/* when memory is fragmented; fits any packet */
+#define CHUNKS		16
+#define LINEAR_MAX	192		/* a first packet this small goes in the skb's head */
+#define TRAIN_BYTES	(U16_MAX - NETWORK_HEADERS - VLAN_ETH_HLEN - VLAN_HLEN)
+
+struct chunks {
+	struct page *pages[CHUNKS];
+	struct page *current_page;
+	u32 offset;
+	u32 size;
+	u32 victim;
+};
+
+static DEFINE_PER_CPU(struct chunks, cpu_chunks);
+
+static struct page *alloc_chunk(u32 size)
+{
+	return alloc_pages(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC,
+			   get_order(size));
+}
+
+/* The first free page is the likeliest to be in the cache. */
+static noinline bool next_chunk(struct chunks *chunks)
+{
+	struct page *page = NULL;
+	int i;
+
+	tcroce_cpu_assert_locked();
+	for (i = 0; i < CHUNKS && chunks->pages[i] && !page; i++)
+		if (page_ref_count(chunks->pages[i]) == 1)
+			page = chunks->pages[i];
+
+	if (!page) {
+		page = alloc_chunk(CHUNK_SIZE) ?: alloc_chunk(SMALL_CHUNK);
+		if (!page)
+			return false;
+		if (i == CHUNKS) {
+			i = chunks->victim++ % CHUNKS;
+			put_page(chunks->pages[i]);
+		}
+		chunks->pages[i] = page;
+	}
+	chunks->current_page = page;
+	chunks->offset = 0;
+	chunks->size = page_size(page);
+	return true;
+}
+
+static void free_chunks(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct page **pages = per_cpu(cpu_chunks, cpu).pages;
+
+		for (int i = 0; i < CHUNKS && pages[i]; i++)
+			put_page(pages[i]);
+	}
+}
+
+/* Ends the train that is being built, if there is one, and queues it. */
+void tcroce_tx_close(struct tcroce_tx *tx)
+{
+	struct sk_buff *skb = tx->open;
+
+	if (!skb)
+		return;
+	tx->open = NULL;
+	if (!skb->len)
+		consume_skb(skb);
+	else if (address_frame(tx, skb, tx->open_av, DIV_ROUND_UP(skb->len, tx->stride), tx->stride))
+		tcroce_tx_enqueue(tx, skb);
+}
+
+static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av, u32 len,
+				u32 flags, u32 psn)
+{
+	const struct tcroce_config_entry *config = tx->client->dev->config;
+
+	tcroce_tx_close(tx);
+	if (!has_room(tx))
+		return false;
+	tx->open = alloc_frame(tx->client->dev,
+			       len <= LINEAR_MAX ? len + ROCE_ACK_LEN + ROCE_ICRC_LEN : 0);
+	if (!tx->open) {
+		tcroce_retry_soon(tx->client);
+		return false;
+	}
+
+	*tcroce_frame_cb(tx->open) = (struct tcroce_frame_cb){ flags, psn };
+	tx->open_av = av;
+	tx->stride = len;
+	tx->room = max(min_t(u32, TRAIN_BYTES, tx->limit / 2), len);
+	/* Egress can drop only whole frames, and a fault rule is about one packet. */
+	tx->packets_left = READ_ONCE(config->segmentation) == SEGMENT_NONE ||
+			   READ_ONCE(config->faults) ? 1 : UDP_MAX_SEGMENTS;
+	return true;
+}
+
+static bool fits_train(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 len)
+{
+	return tx->open && tx->open->len && len <= tx->stride && len <= tx->room &&
+	       tx->packets_left && av == tx->open_av && skb_shinfo(tx->open)->nr_frags < MAX_SKB_FRAGS;
+}
+
+static bool goes_in_head(const struct sk_buff *skb, u32 len)
+{
+	return !skb->data_len && len <= skb->end - skb->tail;
+}
+
+/* Where the open train's next @len bytes go, with the last eight zeroed; or NULL. */
+static __always_inline __be32 *reserve(struct sk_buff *skb, u32 len)
+{
+	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
+	__be32 *word;
+
+	if (goes_in_head(skb, len))
+		word = (__be32 *)skb_tail_pointer(skb);
+	else if (chunks->size - chunks->offset >= len || next_chunk(chunks))
+		word = page_address(chunks->current_page) + chunks->offset;
+	else
+		return NULL;
+
+	word[len / 4 - 2] = 0;
+	word[len / 4 - 1] = 0;
+	return word;
+}
+
+/* Adds @packets, of @len bytes in all, to the open train. */
+static __always_inline void commit(struct tcroce_tx *tx, u32 len, u32 packets)
+{
+	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
+	struct sk_buff *skb = tx->open;
+	int frags = skb_shinfo(skb)->nr_frags;
+
+	tx->packets_left -= packets;
+	tx->room = len < tx->stride ? 0 : tx->room - len;
+	if (goes_in_head(skb, len)) {
+		__skb_put(skb, len);
+		return;
+	}
+
+	if (skb_can_coalesce(skb, frags, chunks->current_page, chunks->offset)) {
+		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], len);
+	} else {
+		get_page(chunks->current_page);
+		skb_fill_page_desc(skb, frags, chunks->current_page, chunks->offset, len);
+	}
+	skb_len_add(skb, len);
+	chunks->offset += len;
+}
+
+/* Adds a packet that the programs have built to the open train, if it fits. */
+bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
+{
+	u32 wire_len = len + ROCE_ICRC_LEN;
+	__be32 *word = fits_train(tx, &tx->av, wire_len) ? reserve(tx->open, wire_len) : NULL;
+
+	if (!word)
+		return false;
+	memcpy(word, packet, len);
+	commit(tx, wire_len, 1);
+	return true;
+}
+
+/*
+ * Writes a packet's headers, padding and a zero ICRC, and returns where its payload goes.
+ * It is sent only if commit() follows. Returns NULL if it has to wait for another run.
+ */
+static void *begin_packet(struct tcroce_tx *tx, const struct tcroce_message *msg)
+{
+	u32 len = roce_wire_len(&msg->pkt);
+	__be32 *word;
+
+	if ((!fits_train(tx, msg->av, len) || msg->flags != tcroce_frame_cb(tx->open)->flags) &&
+	    !open_train(tx, msg->av, len, msg->flags, msg->pkt.psn))
+		return NULL;
+	word = reserve(tx->open, len);
+	if (!word) {
+		tcroce_retry_soon(tx->client);
+		return NULL;
+	}
+	roce_build(word, &msg->pkt);
+	return (void *)word + msg->pkt.header_len;
+}
+
+/* The bulk of a message: follows a middle packet with up to @count like it, as fit beside it. */
+static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
+			 struct tcroce_cursor *cursor, u32 count)
+{
+	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
+	const struct roce_packet *pkt = &msg->pkt;
+	u32 len = roce_wire_len(pkt), made;
+	__be32 *word;
+	int err = 0;
+
+	count = min3(count, tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len);
+	if (msg->ack_interval)
+		count = min(count, msg->ack_interval - tx->unasked - 1);
+	if (!count || !tx->open->data_len)
+		return 0;
+
+	word = page_address(chunks->current_page) + chunks->offset;
+	for (made = 0; made < count; made++, word += len / 4) {
+		roce_put_bth(word, pkt->opcode, pkt->qpn, pkt->psn + made + 1);
+		word[len / 4 - 1] = 0;
+		err = tcroce_cursor_copy(cursor, word + ROCE_BTH_LEN / 4, pkt->length);
+		if (err)
+			break;
+	}
+	if (made)
+		commit(tx, made * len, made);
+	if (msg->ack_interval)
+		tx->unasked += made;
+	msg->next += made;
+	return err;
+}
+
+/* The first packet asked about since the last answer is the one that the programs time. */
+static void note_asked(struct tcroce_tx *tx, const struct tcroce_message *msg)
+{
+	struct tcroce_requester *req = &tcroce_client_entry(tx->client)->requester;
+
+	tx->unasked = 0;
+	if (req->timed_ns || msg->flags & NOTE_RESENT)
+		return;
+	req->timed_psn = msg->pkt.psn;
+	req->timed_ns = tcroce_now(tx->client);
+}
+
+/*
+ * Builds the next @count packets of @msg out of @cursor, and closes that. Returns the
+ * cursor's error, or -ENOBUFS if the rest has to wait; the QP will then be run again.
+ */
+int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
+		      struct tcroce_cursor *cursor, u32 count)
+{
+	struct roce_packet *pkt = &msg->pkt;
+	u32 end = msg->next + count;
+	int last_position = -1, err = 0;
+
+	while (msg->next < end && !err) {
+		enum roce_position position = roce_position(msg->next, msg->packets);
+		void *payload;
+
+		if (position != last_position) {
+			last_position = position;
+			roce_set_opcode(pkt, tx->transport |
+					     roce_row_for(msg->op, position, msg->trailer));
+			pkt->solicited = msg->solicited && position & POS_LAST;
+		}
+		pkt->psn = psn_add(msg->psn, msg->next);
+		pkt->length = roce_payload_len(msg->length, tx->mtu, msg->next);
+		pkt->ack_req = msg->ack_interval &&
+			       (msg->next + 1 == end || tx->unasked + 1 >= msg->ack_interval);
+
+		payload = begin_packet(tx, msg);
+		err = payload ? tcroce_cursor_copy(cursor, payload, pkt->length) : -ENOBUFS;
+		if (err)
+			break;
+		commit(tx, roce_wire_len(pkt), 1);
+		msg->next++;
+
+		if (pkt->ack_req)
+			note_asked(tx, msg);
+		else if (msg->ack_interval)
+			tx->unasked++;
+		if (position == POS_MIDDLE && !pkt->headers && end - msg->next > 1)
+			err = repeat_packet(tx, msg, cursor, end - msg->next - 1);
+	}
+	tcroce_cursor_close(cursor);
+	return err;
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Completing requests, as the programs find them acknowledged or responded to. */
+
+/* Completes what unacked_psn has passed. An error takes effect when its turn comes. */
+static void sq_retire(struct tcroce_qp *qp)
+{
+	struct tcroce_sq *sq = &qp->sq;
+
+	while (sq->head != sq->tail) {
+		const struct tcroce_wr *wr = &sq->wrs[sq->head];
+
+		if (unlikely(wr->status)) {
+			tcroce_sq_fail(qp, wr->status);
+			return;
+		}
+		if (psn_distance(wr->psn, sq->unacked_psn) < wr->packets)
+			return;
+		sq_pop(qp, wr, IB_WC_SUCCESS);
+	}
+
+	if (unlikely(qp->attr.sq_draining)) {
+		qp->attr.sq_draining = false;
+		if (qp->attr.en_sqd_async_notify)
+			tcroce_notify(&qp->client, IB_EVENT_SQ_DRAINED);
+	}
+}
+
+static void advance(struct tcroce_qp *qp, u32 unacked_psn)
+{
+	struct tcroce_sq *sq = &qp->sq;
+
+	if (psn_before(sq->send_psn, unacked_psn))
+		sq->send_psn = unacked_psn;
+	sq->unacked_psn = unacked_psn;
+	sq_publish(qp);
+	sq_retire(qp);
+	qp->client.wanted = true;
+}
+
+/* An ACK never completes a READ or an atomic, whatever a program says. */
+int tcroce_acked(struct tcroce_qp *qp, u32 end_psn)
+{
+	if (!psn_within(psn_prev(end_psn), qp->sq.unacked_psn, sq_response_psn(qp)))
+		return -ERANGE;
+	advance(qp, end_psn);
+	return 0;
+}
+
+static enum ib_wc_status check_response(const struct tcroce_qp *qp, const struct tcroce_wr *wr,
+					const struct roce_packet *pkt)
+{
+	enum roce_op op = wr_kinds[wr->opcode].op;
+	bool atomic = op == OP_COMPARE_SWAP || op == OP_FETCH_ADD;
+	u32 length = 0;
+
+	if (!roce_needs_response(op) || pkt->op != (atomic ? OP_ATOMIC_ACK : OP_READ_RESPONSE))
+		return IB_WC_BAD_RESP_ERR;
+	/* First, middle and last say nothing here: a resend may begin and end anywhere. */
+	if (op == OP_READ)
+		length = roce_payload_len(wr->length, qp->tx.mtu, psn_distance(wr->psn, pkt->psn));
+	return pkt->length == length ? IB_WC_SUCCESS : IB_WC_BAD_RESP_ERR;
+}
+
+static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
+		   const struct tcroce_arrival *arrival)
+{
+	const struct roce_packet *pkt = &arrival->packet.roce;
+	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, qp->sq.head);
+	struct tcroce_access access = { .by = &qp->mem, .pd = qp->mem.pd, .rights = IB_ACCESS_LOCAL_WRITE };
+	u32 offset = psn_distance(wr->psn, pkt->psn) * qp->tx.mtu;
+	struct tcroce_cursor cursor;
+	int err;
+
+	tcroce_cursor_on_list(&cursor, &access, wqe->sge, wr->num_sge, offset, wr->length - offset);
+	if (pkt->op != OP_ATOMIC_ACK)
+		return tcroce_place(&cursor, arrival);
+	err = tcroce_cursor_copy(&cursor, (void *)&pkt->data, sizeof(u64));
+	tcroce_cursor_close(&cursor);
+	return err;
+}
+
+/* Takes the response with the oldest unacknowledged PSN, and its followers. */
+enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcroce_arrival *arrival)
+{
+	const struct tcroce_packet *packet = &arrival->packet;
+	const struct roce_packet *pkt = &packet->roce;
+	struct tcroce_sq *sq = &qp->sq;
+	const struct tcroce_wr *wr = &sq->wrs[sq->head];
+	u32 end_psn = psn_add(pkt->psn, packet->followers + 1);
+	enum ib_wc_status status;
+
+	if (pkt->psn != sq->unacked_psn || pkt->psn == sq->next_psn)
+		return VERDICT_IGNORED;
+
+	status = check_response(qp, wr, pkt);
+	if (!status) {
+		int err;
+
+		/* Followers are full packets of the same request, and so not its last. */
+		if (packet->followers && !psn_before(end_psn, sq_span(qp, 0)->end))
+			return VERDICT_IGNORED;
+		err = scatter(qp, wr, arrival);
+		if (err == -EAGAIN)
+			return VERDICT_PAGING;
+		if (err)
+			status = IB_WC_LOC_PROT_ERR;
+	}
+	if (status) {
+		tcroce_sq_fail(qp, status);
+		return VERDICT_INVALID;
+	}
+
+	if (end_psn == sq_span(qp, 0)->end) {
+		sq->span_count--;
+		if (++sq->first_span == qp->attr.max_rd_atomic)
+			sq->first_span = 0;
+	}
+	advance(qp, end_psn);
+	return VERDICT_DONE;
+}

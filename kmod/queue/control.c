@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Sending the control packets that the programs build: ACKs, NAKs, gap reports and CNPs. */
+
+#define MAX_BEHIND_JOBS	4	/* each says all that the ones before it did */
+#define MAX_UNORDERED	64
+
+static bool responses_in_flight(struct tcroce_qp *qp)
+{
+	struct tcroce_tx *tx = &qp->tx;
+
+	if (qp->resp.responded && !tx->open && !tx->sending && skb_queue_empty(&tx->queue) &&
+	    !tcroce_tx_in_flight(&qp->tx))
+		qp->resp.responded = false;
+	return qp->resp.responded;
+}
+
+/*
+ * An ACK that overtook a response would tell the peer that the response was lost.
+ * Otherwise it need not wait for the QP's sender, or go by way of that one's CPU.
+ */
+static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order)
+{
+	struct sk_buff_head *controls = &qp->resp.controls;
+	struct sk_buff *skb;
+
+	if (skb_queue_len(&qp->tx.unordered) >= MAX_UNORDERED ||
+	    qp->tx.queued_bytes > 4 * TCROCE_MAX_QUEUED_BYTES)
+		return -ENOBUFS;
+	skb = tcroce_tx_single(&qp->tx, packet, len);
+	if (!skb)
+		return -ENOBUFS;
+
+	if (in_order && !list_empty(&qp->resp.jobs)) {
+		if (skb_queue_len(controls) == MAX_BEHIND_JOBS)
+			consume_skb(__skb_dequeue(controls));
+		__skb_queue_tail(controls, skb);
+	} else if (in_order && responses_in_flight(qp)) {
+		tcroce_tx_close(&qp->tx);
+		tcroce_tx_enqueue(&qp->tx, skb);
+	} else {
+		__skb_queue_tail(&qp->tx.unordered, skb);
+	}
+	return 0;
+}
+
+int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_control_mode mode)
+{
+	/* Joining a train saves nothing if that is cut up again. */
+	if (mode != CONTROL_DELAYED || len != ROCE_ACK_LEN ||
+	    !tcroce_tx_stays_whole(&qp->tx, &qp->tx.av))
+		return send_alone(qp, packet, len, mode != CONTROL_AT_ONCE);
+	memcpy(qp->resp.delayed_ack, packet, ROCE_ACK_LEN);
+	tcroce_entry(qp)->responder.delay.waiting = true;
+	return 0;
+}
+
+/* At the end of the open train if that has room, and else alone. */
+void tcroce_control_send_delayed(struct tcroce_qp *qp)
+{
+	struct tcroce_delay *delay = &tcroce_entry(qp)->responder.delay;
+
+	if (!delay->waiting)
+		return;
+	delay->waiting = false;
+	if (!list_empty(&qp->resp.jobs) ||
+	    !tcroce_tx_join(&qp->tx, qp->resp.delayed_ack, ROCE_ACK_LEN))
+		send_alone(qp, qp->resp.delayed_ack, ROCE_ACK_LEN, true);
+}

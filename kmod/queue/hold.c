@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Where packets wait, already verified and parsed, until the programs ask for them
+ * back. A hold exists only while it has something in it.
+ */
+
+/*
+ * Once half of the device's memory is taken, QPs get only a small share each, so
+ * that peers who leave gaps on purpose do not use up the rest.
+ */
+#define HOLD_BYTES	SZ_4M
+#define HOLD_SHARE	SZ_256K
+#define DEVICE_BYTES	SZ_64M
+
+#define SLOTS		TCROCE_MAX_WINDOW
+#define HOLD_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
+
+struct tcroce_held {
+	struct tcroce_packet packet;
+	void *payload;
+	u32 slot;
+	u32 span;
+	u32 cost;
+};
+
+struct tcroce_hold {
+	struct xarray packets;		/* by slot % SLOTS */
+	DECLARE_BITMAP(covered, SLOTS);
+	u32 count;			/* bits in covered */
+	u32 bytes;
+};
+
+static void free_held(struct tcroce_held *held)
+{
+	if (held)
+		kfree(held->payload);
+	kfree(held);
+}
+
+/* Frees an empty hold, and tells the programs how much is there. */
+static void settle(struct tcroce_qp *qp, enum tcroce_side side)
+{
+	struct tcroce_qp_entry *entry = tcroce_entry(qp);
+	struct tcroce_gap *gap = side == SIDE_REQUESTS ? &entry->responder.gap :
+							 &entry->requester.gap;
+
+	gap->held = qp->holds[side] ? qp->holds[side]->count : 0;
+	if (qp->holds[side] && !qp->holds[side]->count) {
+		xa_destroy(&qp->holds[side]->packets);
+		kfree(qp->holds[side]);
+		qp->holds[side] = NULL;
+	}
+}
+
+/* Counts a packet in, with @sign 1, or out, with -1. */
+static void account(struct tcroce_qp *qp, struct tcroce_hold *hold, const struct tcroce_held *held,
+		    int sign)
+{
+	for (u32 i = 0; i < held->span; i++)
+		__assign_bit((held->slot + i) % SLOTS, hold->covered, sign > 0);
+	hold->count += sign * held->span;
+	hold->bytes += sign * held->cost;
+	atomic_add(sign * held->cost, &qp->client.dev->held_bytes);
+}
+
+/* How many of the @count slots from @slot on are all covered, or all not. */
+static u32 run_length(const struct tcroce_hold *hold, u32 slot, u32 count, bool covered)
+{
+	u32 length = 0;
+
+	while (length < count) {
+		u32 from = (slot + length) % SLOTS;
+		u32 to = min_t(u32, from + count - length, SLOTS);
+		u32 stop = covered ? find_next_zero_bit(hold->covered, to, from) :
+				     find_next_bit(hold->covered, to, from);
+
+		length += stop - from;
+		if (stop < to)
+			break;
+	}
+	return length;
+}
+
+/* The first hole among @count slots: its distance from @slot << 16 | its length. */
+u32 tcroce_hold_hole(const struct tcroce_qp *qp, enum tcroce_side side, u32 slot, u32 count)
+{
+	const struct tcroce_hold *hold = qp->holds[side];
+	u32 distance;
+
+	count = min_t(u32, count, SLOTS);
+	if (!hold)
+		return count;
+	if (count == 1)
+		return test_bit(slot % SLOTS, hold->covered) ? 1 << 16 : 1;
+	distance = run_length(hold, slot, count, true);
+	return distance << 16 | run_length(hold, slot + distance, count - distance, false);
+}
+
+/* The payload of the packet that was last taken back, if it has @length bytes. */
+const void *tcroce_unheld_payload(const struct tcroce_qp *qp, u32 length)
+{
+	return qp->unheld && length <= qp->unheld->packet.roce.length ? qp->unheld->payload : NULL;
+}
+
+static bool has_room(const struct tcroce_qp *qp, u32 bytes)
+{
+	u32 device = atomic_read(&qp->client.dev->held_bytes) + bytes;
+
+	for (int side = 0; side < SIDES; side++)
+		bytes += qp->holds[side] ? qp->holds[side]->bytes : 0;
+	return device <= DEVICE_BYTES && bytes <= (device > DEVICE_BYTES / 2 ? HOLD_SHARE : HOLD_BYTES);
+}
+
+static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce_arrival *arrival)
+{
+	u32 length = arrival->packet.roce.length;
+	u32 bytes = kmalloc_size_roundup(sizeof(struct tcroce_held)) + kmalloc_size_roundup(length);
+	struct tcroce_held *held;
+
+	if (!has_room(qp, bytes))
+		return NULL;
+	held = tcroce_alloc(&qp->client, sizeof(*held));
+	if (!held)
+		return NULL;
+	held->packet = arrival->packet;
+	held->packet.held = true;
+	held->cost = bytes;
+	held->payload = tcroce_alloc(&qp->client, length);
+	if (!held->payload) {
+		kfree(held);
+		return NULL;
+	}
+	tcroce_copy(held->payload, arrival->payload, length);
+	return held;
+}
+
+static struct tcroce_hold *new_hold(struct tcroce_qp *qp)
+{
+	struct tcroce_hold *hold = tcroce_alloc(&qp->client, sizeof(*hold));
+
+	if (!hold)
+		return NULL;
+	memset(hold, 0, sizeof(*hold));
+	xa_init_flags(&hold->packets, XA_FLAGS_LOCK_BH);
+	return hold;
+}
+
+int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_arrival *arrival,
+		u32 slot, u32 span)
+{
+	struct tcroce_held *held;
+	int err = -ENOMEM;
+
+	if (!span || span > SLOTS || tcroce_hold_hole(qp, side, slot, span) != span)
+		return -EEXIST;
+
+	/* One that has met a page fault again just goes back. */
+	if (arrival->packet.held) {
+		held = qp->unheld;
+		qp->unheld = NULL;
+	} else {
+		held = copy_packet(qp, arrival);
+	}
+	if (!held)
+		return -ENOMEM;
+	held->slot = slot;
+	held->span = span;
+
+	if (!qp->holds[side])
+		qp->holds[side] = new_hold(qp);
+	if (qp->holds[side])
+		err = xa_insert(&qp->holds[side]->packets, slot % SLOTS, held, HOLD_GFP);
+	if (err)
+		free_held(held);
+	else
+		account(qp, qp->holds[side], held, 1);
+	settle(qp, side);
+	return err;
+}
+
+void tcroce_unheld_release(struct tcroce_qp *qp)
+{
+	free_held(qp->unheld);
+	qp->unheld = NULL;
+}
+
+/* The payload stays at hand until the next call, or the unlock. */
+int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_packet *packet,
+		  u32 slot)
+{
+	struct tcroce_hold *hold = qp->holds[side];
+	struct tcroce_held *held;
+
+	if (!hold || !test_bit(slot % SLOTS, hold->covered))
+		return -ENOENT;
+	held = xa_erase(&hold->packets, slot % SLOTS);
+	if (!held)
+		return -ENOENT;
+	account(qp, hold, held, -1);
+	settle(qp, side);
+
+	/* One that its PSN has passed by, a window ago. */
+	if (held->slot != slot) {
+		free_held(held);
+		return -ENOENT;
+	}
+	tcroce_unheld_release(qp);
+	qp->unheld = held;
+	*packet = held->packet;
+	return 0;
+}
+
+void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side)
+{
+	struct tcroce_hold *hold = qp->holds[side];
+	struct tcroce_held *held;
+	unsigned long index;
+
+	if (hold) {
+		xa_for_each(&hold->packets, index, held) {
+			account(qp, hold, held, -1);
+			free_held(held);
+		}
+	}
+	settle(qp, side);
+}

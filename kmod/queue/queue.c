@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "queue.h"
+
+#include "cq.c"
+#include "rq.c"
+#include "hold.c"
+#include "stock.c"
+#include "sq.c"
+#include "control.c"
+#include "receive.c"
+#include "respond.c"
+#include "state.c"
+#include "ack.c"
+#include "request.c"
+#include "sender.c"
+
+/* Builds all that can go now. Requests and responses share the room, so they take turns. */
+void tcroce_queues_run(struct tcroce_qp *qp)
+{
+	enum ib_qp_state state = qp->attr.qp_state;
+	bool responses = !list_empty(&qp->resp.jobs);
+
+	qp->responses_first ^= responses;
+	if (responses && qp->responses_first)
+		responses_run(qp);
+
+	if (tcroce_qp_sends(qp))
+		sender_run(qp);
+	else if (state == IB_QPS_ERR || state == IB_QPS_SQE)
+		sq_flush(qp);
+	if (state == IB_QPS_ERR)
+		rq_flush(qp);
+
+	if (responses && !qp->responses_first)
+		responses_run(qp);
+
+	if (unlikely(qp->cq_overflowed) && qp->attr.qp_state != IB_QPS_ERR) {
+		tcroce_notify(&qp->client, IB_EVENT_QP_FATAL);
+		qp_fail(qp, IB_WC_FATAL_ERR, 0, true);
+	}
+	qp->cq_overflowed = false;
+}

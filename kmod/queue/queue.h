@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Queues: send, receive, response and completion; and packets that have to wait. */
+#ifndef TCROCE_KMOD_QUEUE_H
+#define TCROCE_KMOD_QUEUE_H
+
+#include "net/net.h"
+#include "ring.h"
+
+/* A user's ring holds struct tcroce_cqe, and a kernel consumer's struct ib_wc. */
+struct tcroce_cq {
+	struct ib_cq ibcq;
+	spinlock_t lock;	/* the producer; see sched/sched.h for the order */
+	struct tcroce_ring ring;
+	u32 producer;
+	bool user;
+	bool timestamps;
+	bool ignores_overflow;
+	bool overflowed;
+	int cpu;		/* the completion vector */
+	spinlock_t poll_lock;	/* a kernel consumer, in any context */
+	struct work_struct notify_work;
+	struct work_struct overflow_work;
+	struct tcroce_area *area;
+};
+
+struct tcroce_rq {
+	struct tcroce_ring ring;
+	u32 consumer;		/* under the QP's lock, or the SRQ's */
+	u32 max_sge;
+	spinlock_t post_lock;	/* a kernel consumer, in any context */
+};
+
+/* A receive, copied out of its ring. */
+struct tcroce_receive {
+	u64 wr_id;
+	u32 num_sge;
+	bool malformed;
+	struct tcroce_sge sge[];
+};
+
+struct tcroce_srq {
+	struct ib_srq ibsrq;
+	spinlock_t lock;	/* the consumer, and limit; see sched/sched.h for the order */
+	struct tcroce_rq rq;
+	u32 limit;
+	struct tcroce_slot slot;	/* XRC only */
+	struct work_struct limit_work;
+	struct tcroce_area *area;
+};
+
+/* What a UD request names. Apart from the ib_ah, which the core frees without waiting for RCU. */
+struct tcroce_destination {
+	struct tcroce_slot slot;
+	u64 pd;
+	struct tcroce_av av;
+	struct rcu_head rcu;
+};
+
+enum tcroce_wr_flags {
+	WR_SIGNALED = BIT(0),
+	WR_SOLICITED = BIT(1),
+	WR_INLINE = BIT(2),
+	WR_REVOCABLE = BIT(3),	/* it uses a key that a LOCAL_INV could take away */
+};
+
+/* What has been checked of a send WQE. The rest is read from the ring when needed. */
+struct tcroce_wr {
+	u32 psn;
+	u32 packets;		/* PSNs that it takes; 0 for a local or a refused one */
+	u32 length;
+	u8 opcode;		/* enum ib_wr_opcode */
+	u8 flags;
+	u8 num_sge;
+	u8 status;		/* enum ib_wc_status */
+};
+
+/* The PSNs of one READ or atomic request, which a long READ has several of. */
+struct tcroce_span {
+	u32 start;
+	u32 end;
+};
+
+/*
+ * Ring indices: head <= cursor <= tail <= the producer's. WQEs from head to tail
+ * have been admitted, and have PSNs: unacked <= send <= next <= end.
+ */
+struct tcroce_sq {
+	struct tcroce_ring ring;
+	struct tcroce_wr *wrs;
+	u32 head;
+	u32 cursor;		/* no later than the WQE with send_psn */
+	u32 tail;
+	u32 unacked_psn;
+	u32 send_psn;		/* behind next_psn while going back */
+	u32 next_psn;
+	u32 end_psn;
+	u32 revocable;		/* admitted WQEs with WR_REVOCABLE */
+	u64 backlog;		/* bytes in the admitted WQEs */
+
+	struct tcroce_span *spans;	/* outstanding; a ring of max_rd_atomic */
+	u8 first_span;
+	u8 span_count;
+
+	bool failed;		/* a WQE has, so admit no more */
+	bool polling;		/* TCROCE_SQ_POLLING is set */
+	bool paused;		/* by the doorbell */
+	spinlock_t post_lock;	/* a kernel consumer, in any context */
+};
+
+struct tcroce_replay {
+	u64 value;
+	u32 psn;
+	bool valid;
+};
+
+struct tcroce_responder_state {
+	struct tcroce_receive *receive;
+	bool receiving;		/* it holds a receive that has not completed */
+	bool established;
+	bool heard;		/* a request has come since the doorbell last rang */
+	u32 srqn;		/* XRC: where that came from */
+	u32 capacity;
+	u32 received;
+
+	/* The WRITE in progress. */
+	u64 va;
+	u32 rkey;
+	u32 length;
+	u32 left;
+
+	struct list_head jobs;		/* responses that have to wait */
+	struct sk_buff_head controls;	/* and the ACKs that must not overtake them */
+	u8 delayed_ack[ROCE_ACK_LEN];
+	bool responded;			/* a response may still be in flight */
+	u8 fresh_jobs;
+	u8 duplicate_jobs;
+	u8 next_replay;
+	struct tcroce_replay *replays;	/* the last max_dest_rd_atomic atomics */
+};
+
+/* What is not constant needs the QP's lock, which sched/sched.h describes. */
+struct tcroce_qp {
+	struct tcroce_client client;
+	struct tcroce_accessor mem;
+	struct tcroce_tx tx;
+
+	struct ib_qp *ibqp;
+	struct tcroce_cq *send_cq;
+	struct tcroce_cq *recv_cq;
+	struct tcroce_srq *srq;
+	enum ib_qp_type type;
+	bool user;
+	bool stock;		/* the provider is Soft-RoCE's */
+	bool signal_all;
+	bool cq_overflowed;
+	bool responses_first;
+	u64 max_backlog;	/* in bytes; the scheduler wants a longer one left to the worker */
+	struct ib_qp_attr attr;	/* qp_state is the state; ah_attr is in tx.av instead */
+
+	struct tcroce_sq sq;
+	struct tcroce_rq rq;
+	struct tcroce_responder_state resp;
+	struct tcroce_hold *holds[SIDES];
+	struct tcroce_held *unheld;	/* the packet that the programs last took back */
+};
+
+static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
+{
+	return ibcq ? container_of(ibcq, struct tcroce_cq, ibcq) : NULL;
+}
+
+/* The QP's entry in tcroce_qps, until the lock is dropped. */
+static inline struct tcroce_qp_entry *tcroce_entry(struct tcroce_qp *qp)
+{
+	return tcroce_client_entry(&qp->client);
+}
+
+static inline bool tcroce_qp_sends(const struct tcroce_qp *qp)
+{
+	return qp->sq.wrs && (qp->attr.qp_state == IB_QPS_RTS || qp->attr.qp_state == IB_QPS_SQD);
+}
+
+static inline bool tcroce_qp_receives(const struct tcroce_qp *qp)
+{
+	return qp->resp.receive && qp->attr.qp_state >= IB_QPS_RTR &&
+	       qp->attr.qp_state <= IB_QPS_SQE;
+}
+
+void tcroce_cq_notify(struct tcroce_cq *cq);
+void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
+
+/* All that follows needs the QP's lock. For the scheduler: */
+void tcroce_queues_run(struct tcroce_qp *qp);
+void tcroce_control_send_delayed(struct tcroce_qp *qp);
+
+/* For the verbs: */
+void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);
+void tcroce_qp_abandon(struct tcroce_qp *qp);
+void tcroce_sq_start(struct tcroce_qp *qp, u32 psn);
+void tcroce_srq_flush(struct tcroce_qp *qp);
+
+/* For the programs, whose calls in kfuncs/ say what each does: */
+enum tcroce_verdict tcroce_receive(struct tcroce_qp *qp, const struct tcroce_arrival *arrival);
+enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct tcroce_arrival *arrival,
+				   __be32 aeth, bool duplicate);
+void tcroce_responses_cancel(struct tcroce_qp *qp, u32 psn, u32 count);
+int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_control_mode mode);
+void tcroce_refuse(struct tcroce_qp *qp, enum ib_wc_status status, u32 psn);
+int tcroce_acked(struct tcroce_qp *qp, u32 end_psn);
+enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcroce_arrival *arrival);
+void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, u32 count);
+void tcroce_sq_fail(struct tcroce_qp *qp, enum ib_wc_status status);
+int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_arrival *arrival,
+		u32 slot, u32 span);
+int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_packet *packet,
+		  u32 slot);
+u32 tcroce_hold_hole(const struct tcroce_qp *qp, enum tcroce_side side, u32 slot, u32 count);
+void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side);
+const void *tcroce_unheld_payload(const struct tcroce_qp *qp, u32 length);
+void tcroce_unheld_release(struct tcroce_qp *qp);
+
+#endif /* TCROCE_KMOD_QUEUE_H */

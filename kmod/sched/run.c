@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The beginning and the end of a run. */
+
+/*
+ * On veth each ACK lets the next train go, so a long backlog would keep a softirq going
+ * while tasks wait. It goes from the worker thread; the row "scale-small-qp" needs that.
+ */
+#define SOFTIRQ_BACKLOG	SZ_128K
+#define DRAIN_ROUNDS	4
+
+/* A wake-up is a frame, and can be lost. */
+#define MIN_REWAKE_NS	NSEC_PER_MSEC
+#define MAX_REWAKE_NS	(50 * NSEC_PER_MSEC)
+
+struct runner {
+	struct tcroce_qp qp;
+	spinlock_t lock;	/* see sched.h */
+	bool dead;
+	struct hrtimer timer;
+	u64 armed_ns;
+	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
+	struct work_struct hop;	/* sends from the CPU that has frames in flight */
+
+	/* See doorbell.c. */
+	bool batching;		/* the last pause gathered a batch */
+	u8 streak;		/* doorbells in a row that looked like a stream */
+	u32 doorbell_ns;	/* what one of them took */
+};
+
+static struct runner *runner_of(struct tcroce_qp *qp)
+{
+	return container_of(qp, struct runner, qp);
+}
+
+/* Fails if the QP is dead. */
+static bool take_lock(struct runner *runner)
+{
+	spin_lock(&runner->lock);
+	runner->qp.client.entry = NULL;
+	runner->qp.client.now_ns = 0;
+	return !runner->dead;
+}
+
+/* Begins a run. Fails if the QP is dead. */
+bool tcroce_qp_lock(struct tcroce_qp *qp)
+{
+	tcroce_cpu_lock_bh();
+	if (unlikely(!take_lock(runner_of(qp)))) {
+		spin_unlock(&runner_of(qp)->lock);
+		tcroce_cpu_unlock_bh();
+		return false;
+	}
+	rcu_read_lock();
+	tcroce_bytes_begin(false);
+	qp->max_backlog = in_serving_softirq() ? SOFTIRQ_BACKLOG : U64_MAX;
+	return true;
+}
+
+/* The programs have run, and want to again at @when_ns. */
+void tcroce_qp_wake_at(struct tcroce_qp *qp, u64 when_ns)
+{
+	qp->client.wake_ns = min(when_ns, TCROCE_NEVER);
+	runner_of(qp)->unheard_ns = 0;
+}
+
+/* A wake-up is about to go. While anything waits for the programs, another will follow. */
+static noinline void plan_rewake(struct runner *runner)
+{
+	struct tcroce_qp *qp = &runner->qp;
+	u64 now_ns = tcroce_now(&qp->client);
+
+	if (qp->sq.head == qp->sq.tail || !runner->unheard_ns)
+		runner->unheard_ns = now_ns;
+	if (qp->sq.head == qp->sq.tail && !qp->holds[SIDE_REQUESTS] && list_empty(&qp->resp.jobs)) {
+		qp->client.wake_ns = TCROCE_NEVER;
+		runner->unheard_ns = 0;
+		return;
+	}
+	qp->client.wake_ns = now_ns + clamp_t(u64, now_ns - runner->unheard_ns, MIN_REWAKE_NS,
+					      MAX_REWAKE_NS);
+}
+
+/* Sets the timer. Returns whether the programs have to be woken now. */
+static bool schedule_next(struct runner *runner)
+{
+	struct tcroce_client *client = &runner->qp.client;
+	bool wake = !client->wake_ns;
+	u64 deadline_ns;
+
+	if (unlikely(wake))
+		plan_rewake(runner);
+	/* Deadlines mostly move away, so the timer is left to go off early and be set again. */
+	deadline_ns = min(client->wake_ns, client->resume_ns);
+	if (deadline_ns < runner->armed_ns) {
+		runner->armed_ns = deadline_ns;
+		hrtimer_start(&runner->timer, deadline_ns, HRTIMER_MODE_ABS_SOFT);
+	}
+	return wake;
+}
+
+/* Drops the lock while it sends, and for good at the end. Returns as schedule_next() does. */
+static bool drain_and_unlock(struct runner *runner)
+{
+	struct tcroce_tx *tx = &runner->qp.tx;
+	bool wake = schedule_next(runner);
+	struct tcroce_batch batch;
+
+	__skb_queue_head_init(&batch.frames);
+	skb_queue_splice_init(&tx->unordered, &batch.frames);
+
+	for (int round = 0; !tx->sending && !skb_queue_empty(&tx->queue); round++) {
+		if (round == DRAIN_ROUNDS || !tcroce_tx_take(tx, &batch)) {
+			queue_work_on(tx->cpu, system_bh_wq, &runner->hop);
+			break;
+		}
+		tx->sending = true;
+		spin_unlock(&runner->lock);
+		tcroce_tx_send(tx->client, &batch);
+		if (take_lock(runner) && unlikely(batch.refused)) {
+			tcroce_tx_refused(tx, &batch);
+			wake |= schedule_next(runner);
+		}
+		tx->sending = false;
+	}
+	spin_unlock(&runner->lock);
+
+	if (!skb_queue_empty(&batch.frames))
+		tcroce_tx_send(tx->client, &batch);
+	return wake;
+}
+
+/* Ends a run. */
+void tcroce_qp_unlock(struct tcroce_qp *qp)
+{
+	struct tcroce_client *client = &qp->client;
+
+	if (client->wanted) {
+		tcroce_queues_run(qp);
+		client->wanted = false;
+	}
+	if (qp->tx.open) {
+		tcroce_control_send_delayed(qp);
+		tcroce_tx_close(&qp->tx);
+	}
+	tcroce_bytes_end();
+
+	if (unlikely(drain_and_unlock(runner_of(qp))))
+		tcroce_self_wake(client->dev, client->slot.id);
+	rcu_read_unlock();
+	tcroce_cpu_unlock_bh();
+}

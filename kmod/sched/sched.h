@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The scheduler: the only code that runs a QP.
+ *
+ * A run lasts from tcroce_qp_lock() to tcroce_qp_unlock(). A verb, the ingress program,
+ * the timer or the worker thread begins one. In it, work is only noted, in the QP's
+ * struct tcroce_client; its end builds the frames, sets the timer, and sends.
+ *
+ * Lock order: the CPU lock; a QP's lock; then one of srq->lock, cq->lock, or a key
+ * guard and a key's lock. All disable BH. The post and poll locks, which kernel
+ * consumers take with interrupts off, are leaves.
+ *
+ * A QP's lock  All of it that is not constant, and its entry in tcroce_qps. No kernel
+ *              consumer is called under it, and no frame is sent.
+ * Sending      One CPU at a time drains tx.queue, so a QP's frames keep their order.
+ * Destroy      Mark the QP dead under the lock, stop its timer and work, unpublish its
+ *              number. The memory lasts until RCU readers and frames in flight have
+ *              gone, and whoever comes that late finds it dead and touches no more.
+ */
+#ifndef TCROCE_KMOD_SCHED_H
+#define TCROCE_KMOD_SCHED_H
+
+#include "queue/queue.h"
+
+struct tcroce_qp *tcroce_qp_alloc(struct tcroce_dev *dev);
+void tcroce_qp_stop(struct tcroce_qp *qp);
+
+bool tcroce_qp_lock(struct tcroce_qp *qp);
+void tcroce_qp_unlock(struct tcroce_qp *qp);
+void tcroce_qp_wake_at(struct tcroce_qp *qp, u64 when_ns);
+void tcroce_qp_doorbell(struct tcroce_qp *qp);
+void tcroce_qp_settle(struct tcroce_qp *qp);
+
+int tcroce_sched_init(void);
+void tcroce_sched_exit(void);
+
+#endif /* TCROCE_KMOD_SCHED_H */

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Creating, resizing and polling completion queues. */
+
+#define POLL_BUDGET	256
+
+static int tcroce_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
+{
+	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
+	u32 consumer, producer;
+	unsigned long flags;
+	int polled;
+
+	spin_lock_irqsave(&cq->poll_lock, flags);
+	consumer = tcroce_ring_consumer(&cq->ring);
+	producer = tcroce_ring_producer(&cq->ring);
+	for (polled = 0; polled < count && consumer != producer; polled++) {
+		wc[polled] = *(struct ib_wc *)tcroce_ring_slot(&cq->ring, consumer);
+		consumer = tcroce_ring_next(&cq->ring, consumer);
+	}
+	tcroce_ring_consumed(&cq->ring, consumer);
+	spin_unlock_irqrestore(&cq->poll_lock, flags);
+	return polled;
+}
+
+static int tcroce_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify_flags)
+{
+	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
+	unsigned long flags;
+	bool waiting;
+
+	spin_lock_irqsave(&cq->poll_lock, flags);
+	tcroce_ring_set_hint(&cq->ring, READ_ONCE(cq->ring.header->hint) |
+			   ((notify_flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED ?
+			    TCROCE_CQ_ARM_SOLICITED : TCROCE_CQ_ARM_ANY));
+	waiting = tcroce_ring_producer(&cq->ring) != tcroce_ring_consumer(&cq->ring);
+	spin_unlock_irqrestore(&cq->poll_lock, flags);
+	return notify_flags & IB_CQ_REPORT_MISSED_EVENTS && waiting;
+}
+
+/*
+ * With PREEMPT_RT one softirq can preempt another, and irq_poll then corrupts its
+ * list. So a CQ that the core would hand to it is polled here, in the same context.
+ */
+static bool avoids_irq_poll(const struct ib_cq *ibcq)
+{
+	return IS_ENABLED(CONFIG_PREEMPT_RT) && ibcq->poll_ctx == IB_POLL_SOFTIRQ && ibcq->wc;
+}
+
+static void notify_work(struct work_struct *work)
+{
+	struct tcroce_cq *cq = container_of(work, struct tcroce_cq, notify_work);
+	struct ib_cq *ibcq = &cq->ibcq;
+
+	if (!avoids_irq_poll(ibcq))
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+	else if (ib_process_cq_direct(ibcq, POLL_BUDGET) == POLL_BUDGET ||
+		 tcroce_req_notify_cq(ibcq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
+		tcroce_cq_notify(cq);
+}
+
+/*
+ * For a QP that goes. The core stops its polling of a CQ once the last has gone,
+ * and a handler that ran after that would start it again.
+ */
+static void tcroce_cq_settle(struct tcroce_cq *cq)
+{
+	if (cq && !cq->user)
+		flush_work(&cq->notify_work);
+}
+
+static void overflow_work(struct work_struct *work)
+{
+	struct ib_cq *ibcq = &container_of(work, struct tcroce_cq, overflow_work)->ibcq;
+	struct ib_event event = { ibcq->device, .element.cq = ibcq, IB_EVENT_CQ_ERR };
+
+	if (ibcq->event_handler)
+		ibcq->event_handler(&event, ibcq->cq_context);
+}
+
+static struct tcroce_area *create_ring(struct ib_cq *ibcq, struct tcroce_ring *ring, u32 cqe,
+				       struct ib_udata *udata)
+{
+	size_t slot_size = udata ? sizeof(struct tcroce_cqe) : sizeof(struct ib_wc);
+	struct tcroce_cq_resp response;
+	struct tcroce_area *area;
+	int err;
+
+	if (!cqe || cqe > TCROCE_MAX_CQE) {
+		ibdev_dbg(ibcq->device, "a CQ has 1 to %d entries, not %u\n", TCROCE_MAX_CQE, cqe);
+		return ERR_PTR(-EINVAL);
+	}
+	area = tcroce_area_create(tcroce_udata_context(udata),
+				  tcroce_ring_plan(ring, cqe, slot_size), 0);
+	if (!area)
+		return ERR_PTR(-ENOMEM);
+	tcroce_ring_place(ring, area->memory);
+
+	response.ring = tcroce_area_info(area, 0);
+	err = tcroce_tell_user(udata, &response, sizeof(response));
+	if (!err)
+		return area;
+	tcroce_area_destroy(area);
+	return ERR_PTR(err);
+}
+
+static int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			    struct uverbs_attr_bundle *attrs)
+{
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
+	int err;
+
+	if (attr->flags & ~(IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION |
+			    IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN))
+		return -EOPNOTSUPP;
+	if (attr->comp_vector >= nr_cpu_ids)
+		return -EINVAL;
+
+	cq->user = udata;
+	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	cq->ignores_overflow = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+	cq->cpu = attr->comp_vector;
+	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->poll_lock);
+	INIT_WORK(&cq->notify_work, notify_work);
+	INIT_WORK(&cq->overflow_work, overflow_work);
+
+	err = tcroce_quota_take(ibcq->device, QUOTA_CQ, cq->user);
+	if (err)
+		return err;
+	cq->area = create_ring(ibcq, &cq->ring, attr->cqe, udata);
+	if (IS_ERR(cq->area)) {
+		tcroce_quota_return(ibcq->device, QUOTA_CQ, cq->user);
+		return PTR_ERR(cq->area);
+	}
+	ibcq->cqe = cq->ring.mask;
+	return 0;
+}
+
+/* Returns -EAGAIN if there is more to move. */
+static int move_entries(struct tcroce_cq *cq, struct tcroce_move *move, u32 cqe)
+{
+	u32 waiting;
+
+	guard(spinlock_bh)(&cq->lock);
+	if (!move->moved)
+		move->first = tcroce_ring_consumer(&cq->ring);
+	waiting = tcroce_ring_count(&cq->ring, move->first, cq->producer);
+	if (waiting > cqe)
+		return -EINVAL;
+	if (!tcroce_ring_move(move, &cq->ring, waiting))
+		return -EAGAIN;
+
+	cq->ring = move->to;
+	cq->producer = waiting;
+	cq->ibcq.cqe = cq->ring.mask;
+	swap(cq->area, move->area);
+	return 0;
+}
+
+/* For providers, which do not poll meanwhile. */
+static int tcroce_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata)
+{
+	struct tcroce_move move = {};
+	int err;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	move.area = create_ring(ibcq, &move.to, cqe, udata);
+	if (IS_ERR(move.area))
+		return PTR_ERR(move.area);
+	while ((err = move_entries(to_tcroce_cq(ibcq), &move, cqe)) == -EAGAIN)
+		cond_resched();
+	tcroce_area_destroy(move.area);
+	return err;
+}
+
+static int tcroce_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
+
+	cancel_work_sync(&cq->notify_work);
+	cancel_work_sync(&cq->overflow_work);
+	tcroce_ring_close(&cq->ring);
+	tcroce_area_destroy(cq->area);
+	tcroce_quota_return(ibcq->device, QUOTA_CQ, cq->user);
+	return 0;
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A device's life: from "rdma link add" to its removal, following its interface meanwhile. */
+#include <linux/if_arp.h>
+#include <net/rtnetlink.h>
+
+/* For changes to tcroce_devices. It nests inside RTNL. */
+static DEFINE_MUTEX(devices_lock);
+static DEFINE_IDA(device_ids);
+static atomic_t serials;
+
+static int check_interface(struct net_device *ndev)
+{
+	struct ib_device *other;
+
+	/* The RDMA core gives a VLAN's, a slave's or a port's addresses to another device. */
+	if (ndev->type != ARPHRD_ETHER || is_vlan_dev(ndev) || netif_is_bond_slave(ndev) ||
+	    netif_is_bridge_port(ndev))
+		return -EINVAL;
+
+	/* Ingress would take Soft-RoCE's packets away. */
+	other = ib_device_get_by_netdev(ndev, RDMA_DRIVER_RXE);
+	if (!other)
+		return 0;
+	ib_device_put(other);
+	return -EEXIST;
+}
+
+static void describe_interface(struct tcroce_dev *dev)
+{
+	dev->entry->ifindex = dev->ndev->ifindex;
+	dev->entry->netns = dev_net(dev->ndev)->ns.inum;
+}
+
+/* Takes an id, with clean entries under it. The caller has the maps. */
+static int take_id(struct tcroce_dev *dev, bool drop_in)
+{
+	int id = ida_alloc_range(&device_ids, 1, TCROCE_MAX_DEVICES, GFP_KERNEL);
+	struct tcroce_config_entry *config;
+	int cpu;
+
+	if (id < 0)
+		return id;
+	dev->id = id;
+	dev->serial = atomic_inc_return(&serials);
+
+	config = tcroce_map_find(TCROCE_MAP_CONFIG, id);
+	*config = (struct tcroce_config_entry){};
+	dev->config = config;
+	for_each_possible_cpu(cpu)
+		memset(tcroce_stats_on(dev, cpu), 0, sizeof(struct tcroce_stats_entry));
+
+	dev->entry = tcroce_map_find(TCROCE_MAP_DEVS, id);
+	*dev->entry = (struct tcroce_dev_entry){
+		.serial = dev->serial,
+		.ib_index = U32_MAX,
+		.drop_in = drop_in,
+	};
+	describe_interface(dev);
+	return 0;
+}
+
+static int publish(struct tcroce_dev *dev)
+{
+	bool taken;
+
+	mutex_lock(&devices_lock);
+	rcu_read_lock();
+	taken = tcroce_device_find(dev->ndev);
+	rcu_read_unlock();
+	if (!taken)
+		hash_add_rcu(tcroce_devices, &dev->by_netdev, (unsigned long)dev->ndev);
+	mutex_unlock(&devices_lock);
+	return taken ? -EEXIST : 0;
+}
+
+/* Undoes as much of tcroce_device_create() as was done. */
+static void tcroce_device_release(struct ib_device *ibdev)
+{
+	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
+
+	mutex_lock(&devices_lock);
+	hash_del_rcu(&dev->by_netdev);
+	mutex_unlock(&devices_lock);
+	disable_delayed_work_sync(&dev->probe.work);
+	tcroce_groups_release(dev);
+
+	/* For programs that found the device, and senders of QPs now destroyed. */
+	synchronize_net();
+	if (dev->id) {
+		*dev->entry = (struct tcroce_dev_entry){};
+		ida_free(&device_ids, dev->id);
+	}
+	tcroce_maps_put();
+	netdev_put(dev->ndev, &dev->ndev_tracker);
+}
+
+static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
+{
+	struct tcroce_dev *dev = ib_alloc_device_with_net(tcroce_dev, ibdev, dev_net(ndev));
+
+	if (!dev)
+		return NULL;
+	dev->ndev = ndev;
+	netdev_hold(ndev, &dev->ndev_tracker, GFP_KERNEL);
+	dev->is_veth = ndev->rtnl_link_ops && !strcmp(ndev->rtnl_link_ops->kind, "veth");
+	dev->wake_cookie = get_random_u64();
+	dev->loop_mark = get_random_u32_above(0);
+	dev->port_state = IB_PORT_DOWN;
+	mutex_init(&dev->address_lock);
+	spin_lock_init(&dev->port_lock);
+	tcroce_probe_init(dev);
+	describe_device(dev, drop_in);
+	dev->ibdev.ops.dealloc_driver = tcroce_device_release;
+	return dev;
+}
+
+static int no_programs(struct net_device *ndev, int err)
+{
+	pr_err("%s: cannot attach the BPF programs (%pe): \"tcroce add %s\" will say why\n",
+	       ndev->name, ERR_PTR(err), ndev->name);
+	return err;
+}
+
+static int tcroce_device_create(const char *name, struct net_device *ndev, bool drop_in)
+{
+	struct tcroce_dev *dev;
+	int err = check_interface(ndev);
+
+	if (err)
+		return err;
+
+	if (!tcroce_maps_get()) {
+		err = tcroce_helper_attach(ndev);
+		if (err || !tcroce_maps_get())
+			return no_programs(ndev, err ?: -ENOENT);
+	}
+	dev = alloc_device(ndev, drop_in);
+	if (!dev) {
+		tcroce_maps_put();
+		return -ENOMEM;
+	}
+
+	err = take_id(dev, drop_in) ?: publish(dev);
+	if (err)
+		goto err_release;
+
+	/* Scripts use the device as soon as we return. */
+	if (!tcroce_probe(dev)) {
+		err = tcroce_helper_attach(ndev);
+		if (err || !tcroce_probe(dev)) {
+			err = no_programs(ndev, err ?: -ENOLINK);
+			goto err_release;
+		}
+	}
+
+	err = ib_device_set_netdev(&dev->ibdev, ndev, TCROCE_PORT) ?:
+	      ib_register_device(&dev->ibdev, name, NULL);
+	if (err)
+		goto err_release;
+	return 0;
+
+err_release:
+	ib_dealloc_device(&dev->ibdev);
+	return err;
+}
+
+static void interface_event(struct tcroce_dev *dev, unsigned long event)
+{
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		/*
+		 * An interface that only changes namespace stays registered. For one
+		 * that goes, the event is repeated until we have let go of it.
+		 */
+		if (dev->ndev->reg_state != NETREG_REGISTERED && ib_device_try_get(&dev->ibdev)) {
+			ib_unregister_device_queued(&dev->ibdev);
+			ib_device_put(&dev->ibdev);
+		}
+		break;
+	case NETDEV_REGISTER:
+		describe_interface(dev);
+		tcroce_groups_follow(dev, dev->ndev, true);
+		WRITE_ONCE(dev->attached, false);
+		WRITE_ONCE(dev->probe.reattach, true);
+		tcroce_probe_soon(dev);
+		break;
+	case NETDEV_UP:
+		tcroce_probe_soon(dev);
+		fallthrough;
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+		tcroce_port_update(dev);
+		break;
+	}
+}
+
+static int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *ndev = netdev_notifier_info_to_dev(info);
+	struct tcroce_dev *dev;
+	int bucket;
+
+	mutex_lock(&devices_lock);
+	hash_for_each(tcroce_devices, bucket, dev, by_netdev) {
+		if (event == NETDEV_CHANGEADDR)
+			tcroce_gids_follow_mac(dev, ndev);
+		else if (dev->ndev == ndev)
+			interface_event(dev, event);
+		else if (event == NETDEV_UNREGISTER)
+			tcroce_groups_follow(dev, ndev, false);
+	}
+	mutex_unlock(&devices_lock);
+	return NOTIFY_DONE;
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Modifying and querying a QP's attributes. */
+
+#define MAX_TIMER_CODE	31
+#define MAX_RETRIES	7
+
+/* What a modification needs that cannot be had under the lock. */
+struct provisions {
+	struct tcroce_av av;
+	struct tcroce_span *spans;
+	struct tcroce_replay *replays;
+};
+
+static const char *range_error(const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_PORT && attr->port_num != TCROCE_PORT)
+		return "the port is 1";
+	if (mask & IB_QP_PKEY_INDEX && attr->pkey_index)
+		return "the P_Key index is 0";
+	if (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0)
+		return "the path MTU is 256 to 4096";
+	if ((mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > TCROCE_MAX_RD_ATOMIC) ||
+	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > TCROCE_MAX_RD_ATOMIC))
+		return "up to " __stringify(TCROCE_MAX_RD_ATOMIC) " READs may be outstanding";
+	if ((mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
+	    (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE))
+		return "timer codes go up to 31";
+	if ((mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
+	    (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRIES))
+		return "retry counts go up to 7";
+	if (mask & IB_QP_DEST_QPN && attr->dest_qp_num > PSN_MASK)
+		return "QP numbers have 24 bits";
+	if (mask & IB_QP_ALT_PATH ||
+	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
+		return "there are no alternate paths";
+	if (mask & IB_QP_CAP)
+		return "a QP cannot be resized";
+	return NULL;
+}
+
+/* The core finds the peer's MAC for processes only, and SMC-R expects it too. */
+static int make_av(struct tcroce_qp *qp, struct tcroce_av *av, struct rdma_ah_attr attr)
+{
+	int err = tcroce_av_from_attr(qp->client.dev, av, &attr);
+	struct ib_ah *ah;
+
+	if (err != -EDESTADDRREQ || qp->user)
+		return err;
+	ah = rdma_create_user_ah(qp->ibqp->pd, &attr, NULL);
+	if (IS_ERR(ah))
+		return PTR_ERR(ah);
+	*av = to_tcroce_ah(ah)->destination->av;
+	rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
+	return 0;
+}
+
+static int provide(struct tcroce_qp *qp, struct provisions *new, const struct ib_qp_attr *attr,
+		   int mask)
+{
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		new->spans = kcalloc(attr->max_rd_atomic, sizeof(*new->spans), GFP_KERNEL_ACCOUNT);
+		if (!new->spans)
+			return -ENOMEM;
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
+		new->replays = kcalloc(attr->max_dest_rd_atomic, sizeof(*new->replays),
+				       GFP_KERNEL_ACCOUNT);
+		if (!new->replays)
+			return -ENOMEM;
+	}
+	return mask & IB_QP_AV ? make_av(qp, &new->av, attr->ah_attr) : 0;
+}
+
+static void reset(struct tcroce_qp *qp)
+{
+	struct tcroce_qp_entry *entry = tcroce_entry(qp);
+	struct ib_qp_cap cap = qp->attr.cap;
+	struct tcroce_sq *sq = &qp->sq;
+
+	tcroce_qp_abandon(qp);
+	qp->attr = (struct ib_qp_attr){ .cap = cap, .port_num = TCROCE_PORT };
+	qp->tx.av = (struct tcroce_av){};
+	qp->resp.receiving = false;
+	qp->resp.established = false;
+	qp->resp.left = 0;
+
+	sq->head = 0;
+	tcroce_sq_start(qp, 0);
+	sq->polling = false;
+	if (sq->ring.header)
+		tcroce_ring_reset(&sq->ring);
+	if (qp->stock)
+		tcroce_stock_mark_ring(&sq->ring);
+	qp->rq.consumer = 0;
+	if (qp->rq.ring.header)
+		tcroce_ring_reset(&qp->rq.ring);
+
+	entry->peer_is_tcroce = false;
+	entry->responder = (struct tcroce_responder){};
+	entry->congestion = (struct tcroce_congestion){};
+}
+
+static void apply(struct tcroce_qp *qp, struct provisions *new, const struct ib_qp_attr *attr,
+		  int mask)
+{
+	struct ib_qp_attr *own = &qp->attr;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		own->qp_access_flags = attr->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		own->qkey = attr->qkey;
+	if (mask & IB_QP_AV)
+		qp->tx.av = new->av;
+	if (mask & IB_QP_DEST_QPN)
+		own->dest_qp_num = attr->dest_qp_num;
+	if (mask & IB_QP_TIMEOUT)
+		own->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		own->retry_cnt = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		own->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		own->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_PATH_MTU) {
+		own->path_mtu = attr->path_mtu;
+		qp->tx.mtu = ib_mtu_enum_to_int(attr->path_mtu);
+	}
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		own->max_rd_atomic = attr->max_rd_atomic;
+		swap(qp->sq.spans, new->spans);
+		qp->sq.first_span = 0;
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && own->max_dest_rd_atomic != attr->max_dest_rd_atomic) {
+		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+		swap(qp->resp.replays, new->replays);
+		qp->resp.next_replay = 0;
+	}
+	if (mask & IB_QP_RQ_PSN)
+		tcroce_entry(qp)->responder.epsn = attr->rq_psn & PSN_MASK;
+	if (mask & IB_QP_SQ_PSN)
+		tcroce_sq_start(qp, attr->sq_psn & PSN_MASK);
+	qp->tx.peer_qpn = own->dest_qp_num;
+}
+
+static void publish_attributes(struct tcroce_qp *qp)
+{
+	const struct in6_addr *peer = (const struct in6_addr *)&qp->tx.av.dgid;
+	struct tcroce_qp_entry *entry = tcroce_entry(qp);
+
+	memset(entry->peer, 0, sizeof(entry->peer));
+	if (ipv6_addr_v4mapped(peer))
+		snprintf(entry->peer, sizeof(entry->peer), "%pI4", &peer->s6_addr32[3]);
+	else if (!ipv6_addr_any(peer))
+		snprintf(entry->peer, sizeof(entry->peer), "%pI6c", peer);
+
+	memcpy(&entry->peer_gid, &qp->tx.av.dgid, sizeof(entry->peer_gid));
+	memcpy(&entry->local_gid, &qp->tx.av.sgid, sizeof(entry->local_gid));
+	entry->peer_qpn = qp->attr.dest_qp_num;
+	entry->qkey = qp->attr.qkey;
+	entry->access = qp->attr.qp_access_flags;
+	entry->mtu = qp->attr.path_mtu ? qp->tx.mtu : 0;
+	entry->vlan = qp->attr.path_mtu ? qp->tx.av.vlan : TCROCE_NO_VLAN;
+	entry->vlan_stack = qp->tx.av.vlan_stack;
+	entry->gid_index = qp->tx.av.sgid_index;
+	entry->timeout = qp->attr.timeout;
+	entry->retry_cnt = qp->attr.retry_cnt;
+	entry->rnr_retry = qp->attr.rnr_retry;
+	entry->min_rnr_timer = qp->attr.min_rnr_timer;
+}
+
+static int modify_locked(struct tcroce_qp *qp, struct provisions *new,
+			 const struct ib_qp_attr *attr, int mask)
+{
+	enum ib_qp_state from = qp->attr.qp_state;
+	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
+
+	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != from) || (u32)to > IB_QPS_ERR ||
+	    !ib_modify_qp_is_ok(from, to, qp->type, mask)) {
+		ibdev_dbg(&qp->client.dev->ibdev, "QP %u cannot go from state %d to %d with mask %#x\n",
+			  qp->client.qpn, from, to, mask);
+		return -EINVAL;
+	}
+	/* Messages that are under way keep the attributes that they began with. */
+	if ((qp->attr.sq_draining && to == IB_QPS_SQD && mask & ~IB_QP_STATE) ||
+	    (mask & IB_QP_PATH_MTU && !list_empty(&qp->resp.jobs)))
+		return -EBUSY;
+
+	tcroce_qp_set_state(qp, to, IB_WC_SUCCESS);
+	if (to == IB_QPS_RESET)
+		reset(qp);
+	else if (to == IB_QPS_ERR)
+		tcroce_responses_cancel(qp, 0, CANCEL_ALL);
+	apply(qp, new, attr, mask);
+	publish_attributes(qp);
+
+	if (from == IB_QPS_RTS && to == IB_QPS_SQD && qp->sq.wrs) {
+		qp->attr.sq_draining = true;
+		qp->attr.en_sqd_async_notify = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					       attr->en_sqd_async_notify;
+	}
+	qp->client.wanted = true;
+	return 0;
+}
+
+static int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	const char *why = range_error(attr, mask);
+	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
+	struct provisions new = {};
+	int err;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return -EOPNOTSUPP;
+	if (why) {
+		ibdev_dbg(ibqp->device, "QP %u: %s\n", qp->client.qpn, why);
+		return -EINVAL;
+	}
+
+	tcroce_qp_settle(qp);
+	err = provide(qp, &new, attr, mask);
+	if (!err && tcroce_qp_lock(qp)) {
+		err = modify_locked(qp, &new, attr, mask);
+		tcroce_qp_unlock(qp);
+	}
+	kfree(new.spans);
+	kfree(new.replays);
+	return err;
+}
+
+static int tcroce_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			   struct ib_qp_init_attr *init)
+{
+	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
+
+	if (!tcroce_qp_lock(qp))
+		return -EINVAL;
+	*attr = qp->attr;
+	attr->cur_qp_state = attr->qp_state;
+	attr->sq_psn = qp->sq.next_psn;
+	attr->rq_psn = tcroce_entry(qp)->responder.epsn & PSN_MASK;
+	if (qp->tx.transport == ROCE_UD)
+		attr->path_mtu = tcroce_port_mtu(qp->client.dev);
+	else if (attr->path_mtu)
+		tcroce_av_to_attr(&qp->tx.av, &attr->ah_attr);
+	tcroce_qp_unlock(qp);
+
+	*init = (struct ib_qp_init_attr){
+		.event_handler = ibqp->registered_event_handler,
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.xrcd = ibqp->xrcd,
+		.cap = attr->cap,
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = qp->type,
+		.port_num = TCROCE_PORT,
+	};
+	return 0;
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What a device tells the RDMA core: its verbs, capabilities and limits. */
+
+static void describe_odp(struct ib_device_attr *attr)
+{
+	const u32 datagram = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV;
+	const u32 reliable = datagram | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+			     IB_ODP_SUPPORT_ATOMIC;
+
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	attr->odp_caps.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT;
+	attr->odp_caps.per_transport_caps.ud_odp_caps = datagram;
+	attr->odp_caps.per_transport_caps.uc_odp_caps = datagram | IB_ODP_SUPPORT_WRITE;
+	attr->odp_caps.per_transport_caps.rc_odp_caps = reliable;
+	attr->odp_caps.per_transport_caps.xrc_odp_caps = reliable;
+}
+
+/* What the stock provider cannot drive, a drop-in device does not advertise. */
+static void describe_native(struct ib_device_attr *attr)
+{
+	attr->device_cap_flags |= IB_DEVICE_XRC;
+	attr->timestamp_mask = U64_MAX;
+	attr->hca_core_clock = NSEC_PER_MSEC;	/* in kHz */
+	attr->max_dm_size = tcroce_quotas[QUOTA_DM_PAGES] * PAGE_SIZE;
+}
+
+static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			struct ib_udata *udata)
+{
+	*attr = (struct ib_device_attr){
+		.fw_ver = (u64)TCROCE_NATIVE_ABI << 32,
+		.sys_image_guid = ibdev->node_guid,
+		.max_mr_size = U64_MAX,
+		.page_size_cap = GENMASK(30, 12),
+		.vendor_id = 0xffffff,		/* no IEEE assignment */
+		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
+				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
+				    IB_DEVICE_FLUSH_GLOBAL | IB_DEVICE_ATOMIC_WRITE,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.max_qp = tcroce_quotas[QUOTA_QP],
+		.max_qp_wr = TCROCE_MAX_WR,
+		.max_send_sge = TCROCE_MAX_SGE,
+		.max_recv_sge = TCROCE_MAX_SGE,
+		.max_sge_rd = TCROCE_MAX_SGE,
+		.max_cq = tcroce_quotas[QUOTA_CQ],
+		.max_cqe = TCROCE_MAX_CQE,
+		.max_mr = tcroce_quotas[QUOTA_MR],
+		.max_pd = tcroce_quotas[QUOTA_PD],
+		.max_qp_rd_atom = TCROCE_MAX_RD_ATOMIC,
+		.max_res_rd_atom = TCROCE_MAX_RD_ATOMIC * tcroce_quotas[QUOTA_QP],
+		.max_qp_init_rd_atom = TCROCE_MAX_RD_ATOMIC,
+		.atomic_cap = IB_ATOMIC_HCA,	/* they are global too, but UCX takes only this */
+		.max_mw = tcroce_quotas[QUOTA_MW],
+		.max_mcast_grp = TCROCE_MAX_GROUPS,
+		.max_mcast_qp_attach = TCROCE_MAX_MEMBERS,
+		.max_total_mcast_qp_attach = TCROCE_MAX_GROUPS * TCROCE_MAX_MEMBERS,
+		.max_ah = tcroce_quotas[QUOTA_AH],
+		.max_srq = tcroce_quotas[QUOTA_SRQ],
+		.max_srq_wr = TCROCE_MAX_WR,
+		.max_srq_sge = TCROCE_MAX_SGE,
+		.max_fast_reg_page_list_len = TCROCE_MAX_FAST_PAGES,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = 15,
+	};
+	if (tcroce_odp_enabled)
+		describe_odp(attr);
+	if (ibdev->ops.driver_id != RDMA_DRIVER_RXE)
+		describe_native(attr);
+	else
+		attr->odp_caps.per_transport_caps.xrc_odp_caps = 0;
+	return 0;
+}
+
+static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
+{
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
+	return 0;
+}
+
+/* The last step of registration, at which the device cannot yet be removed. */
+static int enable_driver(struct ib_device *ibdev)
+{
+	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
+
+	dev->entry->ib_index = ibdev->index;
+	tcroce_probe_soon(dev);
+	return 0;
+}
+
+/* Scripts written for Soft-RoCE read the interface's name here. */
+static ssize_t parent_show(struct device *device, struct device_attribute *attr, char *buffer)
+{
+	return sysfs_emit(buffer, "%s\n", to_tcroce_dev(rdma_device_to_ibdev(device))->ndev->name);
+}
+
+static DEVICE_ATTR_RO(parent);
+static struct attribute *device_attributes[] = { &dev_attr_parent.attr, NULL };
+static const struct attribute_group device_group = { .attrs = device_attributes };
+
+static const struct ib_device_ops tcroce_ops = {
+	.owner = THIS_MODULE,
+	.uverbs_abi_ver = TCROCE_UVERBS_ABI,
+	.device_group = &device_group,
+
+	.alloc_hw_port_stats = tcroce_alloc_hw_stats,
+	.add_gid = tcroce_add_gid,
+	.attach_mcast = tcroce_attach_mcast,
+	.create_ah = tcroce_create_ah,
+	.create_cq = tcroce_create_cq,
+	.create_qp = tcroce_create_qp,
+	.create_srq = tcroce_create_srq,
+	.create_user_ah = tcroce_create_ah,
+	.del_gid = tcroce_del_gid,
+	.destroy_ah = tcroce_destroy_ah,
+	.destroy_cq = tcroce_destroy_cq,
+	.destroy_qp = tcroce_destroy_qp,
+	.destroy_srq = tcroce_destroy_srq,
+	.detach_mcast = tcroce_detach_mcast,
+	.enable_driver = enable_driver,
+	.get_hw_stats = tcroce_get_hw_stats,
+	.get_link_layer = tcroce_link_layer,
+	.get_port_immutable = tcroce_port_immutable,
+	.modify_device = modify_device,
+	.modify_port = tcroce_modify_port,
+	.modify_qp = tcroce_modify_qp,
+	.modify_srq = tcroce_modify_srq,
+	.poll_cq = tcroce_poll_cq,
+	.post_recv = tcroce_post_recv,
+	.post_send = tcroce_post_send,
+	.post_srq_recv = tcroce_post_srq_recv,
+	.query_ah = tcroce_query_ah,
+	.query_device = query_device,
+	.query_pkey = tcroce_query_pkey,
+	.query_port = tcroce_query_port,
+	.query_qp = tcroce_query_qp,
+	.query_srq = tcroce_query_srq,
+	.req_notify_cq = tcroce_req_notify_cq,
+	.resize_user_cq = tcroce_resize_cq,
+
+	INIT_REPORT_PORT_EVENT(tcroce_report_port_event)
+	INIT_RDMA_OBJ_SIZE(ib_ah, tcroce_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_cq, tcroce_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_qp, tcroce_ibqp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_srq, tcroce_srq, ibsrq),
+};
+
+static void describe_device(struct tcroce_dev *dev, bool drop_in)
+{
+	struct ib_device *ibdev = &dev->ibdev;
+
+	strscpy(ibdev->node_desc, KBUILD_MODNAME);
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = nr_cpu_ids;
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, dev->ndev->dev_addr);
+	atomic_set(&dev->port_cap_flags, IB_PORT_CM_SUP);
+
+	/* Receives are posted and completions polled only through the rings. */
+	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
+				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	ib_set_device_ops(ibdev, &tcroce_ops);
+	ib_set_device_ops(ibdev, &tcroce_mem_ops);
+	ibdev->ops.driver_id = drop_in ? RDMA_DRIVER_RXE : (enum rdma_driver_id)TCROCE_DRIVER_ID;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The port is active while the link is up and both programs get their frames.
+ *
+ * Nothing tells a module that its programs have been removed, or hidden behind
+ * others. So once a second a probe goes out through egress, which turns it round,
+ * and in through ingress.
+ */
+#include <net/tcx.h>
+
+#define PROBE_PERIOD	HZ
+#define PROBE_WAIT	(HZ / 2)
+#define PROBE_TRIES	3	/* a full backlog drops probes like anything else */
+
+static void tcroce_port_update(struct tcroce_dev *dev)
+{
+	struct ib_event event = { .device = &dev->ibdev, .element.port_num = TCROCE_PORT };
+	enum ib_port_state state;
+
+	spin_lock(&dev->port_lock);
+	state = netif_running(dev->ndev) && netif_carrier_ok(dev->ndev) &&
+		READ_ONCE(dev->attached) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	if (state != dev->port_state) {
+		WRITE_ONCE(dev->port_state, state);
+		if (state == IB_PORT_DOWN)
+			tcroce_device_count(dev, link_downs, 1);
+		event.event = state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
+		if (ib_device_try_get(&dev->ibdev)) {
+			ib_dispatch_event(&event);
+			ib_device_put(&dev->ibdev);
+		}
+	}
+	spin_unlock(&dev->port_lock);
+}
+
+/* Under RCU. Changes whenever a hook's tcx programs do; 0 if it has none. */
+static u64 hook_revision(struct bpf_mprog_entry *hook)
+{
+	return hook && bpf_mprog_total(hook) ? bpf_mprog_revision(hook) : 0;
+}
+
+static u64 tcx_revision(const struct net_device *ndev)
+{
+	guard(rcu)();
+	return hook_revision(rcu_dereference(ndev->tcx_ingress)) +
+	       hook_revision(rcu_dereference(ndev->tcx_egress));
+}
+
+/* Under RCU. Does the hook have filters at more than one priority? */
+static bool hook_is_shared(struct bpf_mprog_entry *hook)
+{
+	struct mini_Qdisc *clsact = hook ? rcu_dereference(tcx_entry(hook)->miniq) : NULL;
+	struct tcf_proto *first = clsact ? READ_ONCE(clsact->filter_list) : NULL;
+
+	return first && rcu_access_pointer(first->next);
+}
+
+static bool has_company(const struct net_device *ndev)
+{
+	guard(rcu)();
+	return tcx_revision(ndev) || hook_is_shared(rcu_dereference(ndev->tcx_ingress)) ||
+	       hook_is_shared(rcu_dereference(ndev->tcx_egress));
+}
+
+/* Returns 0 if both programs saw a probe, and -ENOEXEC if egress did not. */
+static int probe_patiently(struct tcroce_dev *dev, const struct in6_addr *address)
+{
+	struct tcroce_probe *probe = &dev->probe;
+
+	for (int try = 0; try < PROBE_TRIES; try++) {
+		int err;
+
+		if (dev->ndev->reg_state != NETREG_REGISTERED)
+			return -ENODEV;
+		WRITE_ONCE(probe->nonce, get_random_u64());
+		reinit_completion(&probe->returned);
+		err = tcroce_self_probe(dev, address);
+		/* Nothing comes in while the interface is down; NETDEV_UP probes again. */
+		if (err || !netif_running(dev->ndev))
+			return err;
+		if (wait_for_completion_timeout(&probe->returned, PROBE_WAIT))
+			return READ_ONCE(probe->intercepted) ? 0 : -ENOENT;
+	}
+	return -ETIMEDOUT;
+}
+
+/* Probes with the first address of an IP version, if there is one that is not link-local. */
+static int probe_as_roce(struct tcroce_dev *dev, bool ipv4)
+{
+	struct in6_addr address;
+
+	for (int i = 0; i < TCROCE_GIDS; i++) {
+		memcpy(&address, &dev->addresses[i].key.gid, sizeof(address));
+		if (!ipv6_addr_any(&address) && ipv6_addr_v4mapped(&address) == ipv4 &&
+		    !rdma_link_local_addr(&address))
+			return probe_patiently(dev, &address);
+	}
+	return 0;
+}
+
+/* Finds out whether both programs get their frames, and has the port follow. */
+static bool tcroce_probe(struct tcroce_dev *dev)
+{
+	int err;
+
+	guard(mutex)(&dev->probe.lock);
+	err = probe_patiently(dev, NULL);
+	/* Others may go by the headers. Without others, such probes would only clutter captures. */
+	if (!err && has_company(dev->ndev))
+		err = probe_as_roce(dev, true) ?: probe_as_roce(dev, false);
+
+	if (err != -ENOMEM) {
+		dev->entry->egress_ok = err != -ENOEXEC;
+		dev->entry->ingress_ok = !err;
+		WRITE_ONCE(dev->attached, !err);
+		tcroce_port_update(dev);
+	}
+	return dev->attached;
+}
+
+/* Has a tcx program come or moved since the helper last put ours in front? */
+static bool overtaken(struct tcroce_dev *dev)
+{
+	u64 revision = tcx_revision(dev->ndev);
+
+	swap(revision, dev->probe.tcx_revision);
+	return dev->probe.tcx_revision && dev->probe.tcx_revision != revision;
+}
+
+static void probe_work(struct work_struct *work)
+{
+	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe.work.work);
+
+	if (READ_ONCE(dev->probe.reattach) || (!tcroce_probe(dev) && overtaken(dev))) {
+		WRITE_ONCE(dev->probe.reattach, false);
+		tcroce_helper_attach(dev->ndev);
+		tcroce_probe(dev);
+	}
+	queue_delayed_work(system_dfl_wq, &dev->probe.work, PROBE_PERIOD);
+}
+
+static void tcroce_probe_init(struct tcroce_dev *dev)
+{
+	mutex_init(&dev->probe.lock);
+	init_completion(&dev->probe.returned);
+	INIT_DELAYED_WORK(&dev->probe.work, probe_work);
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What a QP's receive queue and a shared one have in common. */
+
+static_assert(sizeof(struct ib_sge) == sizeof(struct tcroce_sge));
+
+static size_t tcroce_rq_plan(struct tcroce_rq *rq, u32 max_wr, u32 max_sge)
+{
+	rq->max_sge = max_sge;
+	spin_lock_init(&rq->post_lock);
+	return tcroce_ring_plan(&rq->ring, max_wr,
+				struct_size_t(struct tcroce_recv_wqe, sge, max_sge));
+}
+
+/* For kernel consumers, what the provider does for users. */
+static int tcroce_rq_post(struct tcroce_rq *rq, const struct ib_recv_wr *wr,
+			  const struct ib_recv_wr **bad_wr)
+{
+	unsigned long flags;
+	u32 producer;
+	int err = 0;
+
+	spin_lock_irqsave(&rq->post_lock, flags);
+	producer = tcroce_ring_producer(&rq->ring);
+	for (; wr; wr = wr->next) {
+		struct tcroce_recv_wqe *wqe = tcroce_ring_slot(&rq->ring, producer);
+		u32 next = tcroce_ring_next(&rq->ring, producer);
+
+		if ((u32)wr->num_sge > rq->max_sge)
+			err = -EINVAL;
+		else if (next == tcroce_ring_consumer(&rq->ring))
+			err = -ENOMEM;
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
+		wqe->wr_id = wr->wr_id;
+		wqe->num_sge = wr->num_sge;
+		memcpy(wqe->sge, wr->sg_list, wr->num_sge * sizeof(*wqe->sge));
+		producer = next;
+	}
+	tcroce_ring_produced(&rq->ring, producer);
+	spin_unlock_irqrestore(&rq->post_lock, flags);
+	return err;
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <linux/if_vlan.h>
+#include <net/addrconf.h>
+#include <rdma/rdma_netlink.h>
+
+#include "verbs.h"
+
+#include "ah.c"
+#include "cq.c"
+#include "rq.c"
+#include "srq.c"
+#include "qp.c"
+#include "modify.c"
+#include "post.c"
+#include "gid.c"
+#include "stats.c"
+#include "helper.c"
+#include "probe.c"
+#include "port.c"
+#include "ops.c"
+#include "device.c"
+#include "drop_in.c"
+
+static bool rxe;
+module_param(rxe, bool, 0444);
+MODULE_PARM_DESC(rxe, "Stand in for Soft-RoCE: also offer the link type rxe (default: no)");
+
+static int native_newlink(const char *name, struct net_device *ndev)
+{
+	return tcroce_device_create(name, ndev, false);
+}
+
+static struct rdma_link_ops native_link = { .type = "tcroce", .newlink = native_newlink };
+static struct notifier_block netdev_notifier = { .notifier_call = tcroce_netdev_event };
+
+int tcroce_verbs_init(void)
+{
+	int err = register_netdevice_notifier(&netdev_notifier);
+
+	if (err)
+		return err;
+	err = rxe ? tcroce_drop_in_init() : 0;
+	if (err)
+		unregister_netdevice_notifier(&netdev_notifier);
+	else
+		rdma_link_register(&native_link);
+	return err;
+}
+
+void tcroce_verbs_exit(void)
+{
+	rdma_link_unregister(&native_link);
+	ib_unregister_driver((enum rdma_driver_id)TCROCE_DRIVER_ID);
+	if (rxe)
+		tcroce_drop_in_exit();
+	unregister_netdevice_notifier(&netdev_notifier);
+}

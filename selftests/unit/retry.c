@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Retries, the grant and the delayed ACK, through the programs that apply them. */
+#include "host.h"
+#include "policy/delay.h"
+#include "policy/errors.h"
+#include "policy/grant.h"
+#include "policy/retry.h"
+#include "psn.h"
+#include "unit.h"
+
+#define TIMEOUT_NS	(4096ull << HOST_TIMEOUT)
+#define OPCODE_SEND	0x04
+#define OPCODE_ACK	0x11
+#define RNR_10_US	(AETH_RNR | 1)
+
+/* A packet that asks for an ACK, with four bytes after its BTH that begin with @first. */
+static void arrive(__u8 opcode, __u32 psn, __u8 first)
+{
+	uint8_t packet[20] = { opcode, 0, 0xff, 0xff, [8] = 0x80, [12] = first };
+	static struct frame frame;
+
+	frame_begin(&frame, false, 0xc000, 0);
+	put_be(packet + 5, HOST_QPN, 3);
+	put_be(packet + 9, psn, 3);
+	frame_add(&frame, packet, sizeof(packet), false);
+	frame_seal(&frame);
+	host_ingress(&frame);
+}
+
+static void post_one(void)
+{
+	host_reset(QPT_RC, false, 0);
+	host_wait(0, true);
+	model_post(1, false);
+}
+
+static void wait_for_wake_up(void)
+{
+	CHECK(host.wake_ns != TCROCE_NEVER);
+	host_wait(host.wake_ns > host.now_ns ? host.wake_ns - host.now_ns : 0, false);
+}
+
+/* Returns how long that took. */
+static __u64 wait_for_failure(void)
+{
+	__u64 start_ns = host.now_ns;
+
+	for (int wake_ups = 0; wake_ups < 1000 && !host.status; wake_ups++)
+		wait_for_wake_up();
+	return host.now_ns - start_ns;
+}
+
+TEST(silence_ends_a_request_when_its_attributes_say_whatever_the_early_tries)
+{
+	for (__u32 i = 0; i < 16; i++) {
+		post_one();
+		host.entry->retry_cnt = i / 2;
+		host.entry->requester.retry.try_us = i % 2 ? 1000 : 0;
+		CHECK_EQ(wait_for_failure(), (i / 2 + 1) * TIMEOUT_NS);
+		CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+		CHECK_EQ(host.entry->counters.timeouts, i / 2 + 1);
+	}
+}
+
+TEST(our_own_queue_excuses_one_timeout_and_our_paging_all)
+{
+	post_one();
+	host.entry->retry_cnt = 0;
+	host.excuse = EXCUSE_QUEUED;
+	CHECK_EQ(wait_for_failure(), 2 * TIMEOUT_NS);
+
+	post_one();
+	host.excuse = EXCUSE_PAGING;
+	CHECK(wait_for_failure() > 100 * TIMEOUT_NS);
+	CHECK_EQ(host.status + host.resends, 0);
+}
+
+TEST(progress_gives_the_retries_back)
+{
+	post_one();
+	host.entry->retry_cnt = 1;
+	for (__u32 psn = 0; psn < 5; psn++) {
+		model_post(1, false);
+		arrive(OPCODE_ACK, psn, AETH_NAK_SEQUENCE);
+		arrive(OPCODE_ACK, psn, AETH_ACK_NO_CREDITS);
+	}
+	CHECK_EQ(host.resends, 5);
+	CHECK_EQ(host.status, 0);
+}
+
+TEST(an_rnr_nak_pauses_then_lets_one_packet_go_and_spends_rnr_retry)
+{
+	post_one();
+	host.entry->rnr_retry = 2;
+	for (int nak = 0; nak < 2; nak++) {
+		arrive(OPCODE_ACK, 0, RNR_10_US);
+		arrive(OPCODE_ACK, 0, RNR_10_US);
+		CHECK_EQ(host.entry->requester.grant.window, 0);
+		CHECK_EQ(host.wake_ns - host.now_ns, 10000);
+		wait_for_wake_up();
+		CHECK_EQ(host.entry->requester.grant.window, 1);
+	}
+	CHECK_EQ(host.status, 0);
+	arrive(OPCODE_ACK, 0, RNR_10_US);
+	CHECK_EQ(host.status, STATUS_RNR_RETRY_EXC_ERR);
+}
+
+TEST(a_fatal_nak_gives_its_status)
+{
+	static const __u8 statuses[][2] = {
+		{ AETH_NAK_INVALID, STATUS_REM_INV_REQ_ERR },
+		{ AETH_NAK_ACCESS, STATUS_REM_ACCESS_ERR },
+		{ AETH_NAK_OPERATION, STATUS_REM_OP_ERR },
+		{ AETH_NAK | 31, STATUS_BAD_RESP_ERR },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++) {
+		post_one();
+		arrive(OPCODE_ACK, 0, statuses[i][0]);
+		CHECK_EQ(host.status, statuses[i][1]);
+	}
+}
+
+TEST(a_refused_request_goes_again_after_a_pause_and_costs_no_retry)
+{
+	post_one();
+	host.entry->retry_cnt = 0;
+	host.entry->requester.refused = REFUSED_FRAME | REFUSED_REQUEST;
+	host_wait(0, true);
+	CHECK_EQ(host.resends, 1);
+	CHECK_EQ(host.entry->requester.grant.window, 0);
+	CHECK_EQ(host.entry->congestion.queue_limit, TCROCE_MAX_QUEUED_BYTES / 2);
+	CHECK_EQ(host.wake_ns - host.now_ns, RETRY_REFUSED_PAUSE_NS);
+	wait_for_wake_up();
+	CHECK(host.entry->requester.grant.window > 1);
+	CHECK_EQ(host.status, 0);
+}
+
+/* The module waits for room only if an ACK is due, and wakes the programs without an interval. */
+TEST(every_grant_can_be_used)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		struct tcroce_congestion cc = { .window = random_below(TCROCE_MAX_WINDOW + 1) };
+		struct tcroce_grant grant = grant_for(&cc, round % 8 == 0, random_below(4096));
+
+		CHECK(grant.window && grant.window <= TCROCE_MAX_WINDOW);
+		CHECK(grant.ack_interval && grant.ack_interval <= grant.window);
+		CHECK(grant.least_data <= grant.window && grant.least_read <= grant.window);
+	}
+}
+
+/* Returns how many messages drew an ACK at once before one did not; or @limit. */
+static __u32 converse(__u32 limit, bool answering)
+{
+	__u32 turn;
+
+	for (turn = 0; turn < limit && !host.entry->responder.delay.waiting; turn++) {
+		if (answering) {
+			model_post(1, false);
+			arrive(OPCODE_ACK, psn_prev(host.entry->requester.next_psn),
+			       AETH_ACK_NO_CREDITS);
+		}
+		arrive(OPCODE_SEND, host.entry->responder.epsn, 0);
+	}
+	return turn - host.entry->responder.delay.waiting;
+}
+
+TEST(the_delayed_ack_is_for_a_conversation_with_a_tcroce_peer)
+{
+	for (int i = 0; i < 4; i++) {
+		host_reset(QPT_RC, false, 0);
+		host.entry->peer_is_tcroce = i & 1;
+		CHECK_EQ(converse(100, i & 2), i == 3 ? DELAY_TURNS - 1 : 100);
+	}
+}
+
+TEST(a_delayed_ack_that_waits_in_vain_goes_alone_and_makes_the_next_rarer)
+{
+	host_reset(QPT_RC, false, 0);
+	host.entry->peer_is_tcroce = true;
+	converse(100, true);
+	host.acks = 0;
+	host_wait(DELAY_NS - 1, false);
+	CHECK_EQ(host.acks, 0);
+	host_wait(1, false);
+	CHECK_EQ(host.acks, 1);
+	CHECK_EQ(converse(100, true), 2 * DELAY_TURNS - 1);
+}
