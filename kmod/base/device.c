@@ -37,7 +37,7 @@ const struct tcroce_address *tcroce_address_find(const struct tcroce_dev *dev,
 		const struct tcroce_gid_key *key = &dev->addresses[hint].key;
 
 		if (READ_ONCE(key->dev) && key->vlan == vlan && key->vlan_stack == vlan_stack &&
-		    ipv6_addr_equal((const struct in6_addr *)&key->gid, (const struct in6_addr *)gid))
+		    ipv6_addr_equal((const void *)&key->gid, (const void *)gid))
 			return &dev->addresses[hint];
 	}
 	return NULL;

@@ -63,21 +63,18 @@ int tcroce_maps_bind(struct bpf_map *map, u32 role, u32 layout)
 /* Fails unless every role has its map. */
 bool tcroce_maps_get(void)
 {
-	bool bound = true;
-
-	spin_lock_bh(&binding_lock);
+	guard(spinlock_bh)(&binding_lock);
 	for (int role = 0; role < TCROCE_MAP_ROLES; role++)
-		bound &= !!tcroce_maps[role];
-	users += bound;
-	spin_unlock_bh(&binding_lock);
-	return bound;
+		if (!tcroce_maps[role])
+			return false;
+	users++;
+	return true;
 }
 
 void tcroce_maps_put(void)
 {
-	spin_lock_bh(&binding_lock);
+	guard(spinlock_bh)(&binding_lock);
 	users--;
-	spin_unlock_bh(&binding_lock);
 }
 
 static void tcroce_maps_exit(void)
@@ -127,12 +124,11 @@ static int show_maps(char *buffer, const struct kernel_param *param)
 {
 	int len = 0;
 
-	spin_lock_bh(&binding_lock);
+	guard(spinlock_bh)(&binding_lock);
 	for (int role = 0; role < TCROCE_MAP_ROLES; role++)
 		len += sysfs_emit_at(buffer, len, "%u%c",
 				     tcroce_maps[role] ? tcroce_maps[role]->id : 0,
 				     role + 1 < TCROCE_MAP_ROLES ? ' ' : '\n');
-	spin_unlock_bh(&binding_lock);
 	return len;
 }
 

@@ -20,7 +20,8 @@ int tcroce_table_add(enum tcroce_kind kind, struct tcroce_slot *slot, gfp_t gfp)
 
 		if (random)
 			slot->id = get_random_u32_inclusive(FIRST_ID, LAST_ID);
-		err = rhashtable_lookup_insert_fast(&tcroce_table, &slot->node, tcroce_table_params);
+		err = rhashtable_lookup_insert_fast(&tcroce_table, &slot->node,
+						    tcroce_table_params);
 		if (!err)
 			return 0;
 		/* Insertions have outrun the worker that grows the table. */

@@ -25,7 +25,7 @@ static inline int tcroce_table_differs(struct rhashtable_compare_arg *arg, const
 	return key[0] != slot->id || key[1] != slot->kind;
 }
 
-static const struct rhashtable_params tcroce_table_params = {
+static const struct rhashtable_params __maybe_unused tcroce_table_params = {
 	.head_offset = offsetof(struct tcroce_slot, node),
 	.key_offset = offsetof(struct tcroce_slot, id),
 	.key_len = 2 * sizeof(u32),

@@ -38,8 +38,8 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 /* The flag went when it became the rule. Without it, a program could pass any pointer. */
 #if defined(KF_TRUSTED_ARGS) && defined(CONFIG_DEBUG_INFO_BTF)
 #undef BTF_ID_FLAGS
-#define BTF_ID_FLAGS(prefix, name, ...)		TRUSTED(prefix, name, ##__VA_ARGS__, 0)
-#define TRUSTED(prefix, name, flags, ...)	__BTF_ID_FLAGS(prefix, name, KF_TRUSTED_ARGS | (flags))
+#define BTF_ID_FLAGS(set, name, ...)	TRUSTED(set, name, ##__VA_ARGS__, 0)
+#define TRUSTED(set, name, flags, ...)	__BTF_ID_FLAGS(set, name, KF_TRUSTED_ARGS | (flags))
 #endif
 
 #ifdef LACKS_DEVICE_WITH_NET

@@ -158,7 +158,8 @@ __bpf_kfunc int bpf_tcroce_acked(struct tcroce_lock *lock, u32 end_psn)
 }
 
 /* Places the response that has the oldest unacknowledged PSN. One that is unfit fails the QP. */
-__bpf_kfunc int bpf_tcroce_take_response(struct tcroce_lock *lock, const struct tcroce_packet *packet)
+__bpf_kfunc int bpf_tcroce_take_response(struct tcroce_lock *lock,
+					 const struct tcroce_packet *packet)
 {
 	struct tcroce_qp *qp = lock->qp;
 	struct tcroce_arrival arrival;

@@ -165,7 +165,8 @@ int tcroce_cursor_copy_pieces(struct tcroce_cursor *cursor, void *buffer, u32 le
 }
 
 /* Stores the widest aligned unit that @length bytes and the memory at hand have room for. */
-static __always_inline u32 store_in_order(struct tcroce_cursor *cursor, const void *from, u32 length)
+static __always_inline u32 store_in_order(struct tcroce_cursor *cursor, const void *from,
+					  u32 length)
 {
 	void *to = cursor->memory;
 	u32 room = min(length, cursor->contiguous), size;

@@ -41,9 +41,8 @@ void tcroce_area_destroy(struct tcroce_area *area)
 	if (!area)
 		return;
 	if (area->pgoff) {
-		mutex_lock(&area->context->lock);
+		guard(mutex)(&area->context->lock);
 		xa_erase(&area->context->areas, area->pgoff);
-		mutex_unlock(&area->context->lock);
 	}
 	kvfree(area->memory);
 	kfree(area);
@@ -60,7 +59,8 @@ struct tcroce_area *tcroce_area_create(struct tcroce_context *context, size_t si
 	area->context = context;
 	area->size = PAGE_ALIGN(size);
 	if (context)
-		area->memory = __vmalloc(area->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+		area->memory = __vmalloc(area->size,
+					 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	else
 		area->memory = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 
@@ -83,23 +83,19 @@ static int tcroce_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma
 	struct tcroce_context *context = to_tcroce_context(ibcontext);
 	unsigned long size = vma->vm_end - vma->vm_start;
 	struct tcroce_area *area;
-	int err = -EINVAL;
+	int err = 0;
 
-	if (!(vma->vm_flags & VM_SHARED))
+	guard(mutex)(&context->lock);
+	area = xa_load(&context->areas, vma->vm_pgoff);
+	if (!area || size > area->size || !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
 
-	mutex_lock(&context->lock);
-	area = xa_load(&context->areas, vma->vm_pgoff);
-	if (area && size <= area->size) {
-		vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
-		err = 0;
-		for (unsigned long offset = 0; offset < size && !err; offset += PAGE_SIZE) {
-			err = vm_insert_page(vma, vma->vm_start + offset,
-					     vmalloc_to_page(area->memory + offset));
-			cond_resched();
-		}
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	for (unsigned long offset = 0; offset < size && !err; offset += PAGE_SIZE) {
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page(area->memory + offset));
+		cond_resched();
 	}
-	mutex_unlock(&context->lock);
 	return err;
 }
 

@@ -12,7 +12,8 @@ static struct tcroce_dm *to_tcroce_dm(struct ib_dm *ibdm)
 }
 
 static struct ib_dm *tcroce_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontext,
-				     struct ib_dm_alloc_attr *attr, struct uverbs_attr_bundle *attrs)
+				     struct ib_dm_alloc_attr *attr,
+				     struct uverbs_attr_bundle *attrs)
 {
 	u32 handle = uverbs_attr_get_uobject(attrs, UVERBS_ATTR_ALLOC_DM_HANDLE)->id;
 	struct tcroce_dm *dm;
@@ -48,8 +49,8 @@ static int tcroce_dealloc_dm(struct ib_dm *ibdm, struct uverbs_attr_bundle *attr
 	return 0;
 }
 
-static struct ib_mr *tcroce_reg_dm_mr(struct ib_pd *pd, struct ib_dm *ibdm, struct ib_dm_mr_attr *attr,
-				      struct uverbs_attr_bundle *attrs)
+static struct ib_mr *tcroce_reg_dm_mr(struct ib_pd *pd, struct ib_dm *ibdm,
+				      struct ib_dm_mr_attr *attr, struct uverbs_attr_bundle *attrs)
 {
 	struct tcroce_area *area = to_tcroce_dm(ibdm)->area;
 	struct tcroce_mr *mr;

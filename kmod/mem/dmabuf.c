@@ -33,8 +33,9 @@ static int map_buffer(struct tcroce_mr *mr, int fd, u64 offset, u64 length)
 	return 0;
 }
 
-static struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
-					  int access, struct ib_dmah *dmah, struct uverbs_attr_bundle *attrs)
+static struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
+					  int fd, int access, struct ib_dmah *dmah,
+					  struct uverbs_attr_bundle *attrs)
 {
 	struct tcroce_mr *mr = tcroce_mr_alloc(pd, KEY_LINEAR, access);
 

@@ -43,7 +43,8 @@ static int stage_block(struct ib_mr *ibmr, u64 address)
 	return 0;
 }
 
-static int tcroce_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count, unsigned int *offset)
+static int tcroce_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
+			    unsigned int *offset)
 {
 	struct tcroce_mr *mr = to_tcroce_mr(ibmr);
 	int mapped;
@@ -65,25 +66,23 @@ int tcroce_fast_register(u64 pd, const struct tcroce_send_wqe *wqe)
 {
 	struct tcroce_key *key = tcroce_key_find(wqe->reg.key, pd);
 	struct tcroce_mr *mr;
-	int err = -EINVAL;
 
 	if (!key || key->kind != KEY_FAST)
 		return -EINVAL;
 	mr = tcroce_key_mr(key);
 
-	spin_lock(&key->lock);
-	if (key->pd == pd && !key->valid &&
-	    mr->staged.start + wqe->reg.length <= (u64)mr->staged.count << mr->staged.block_shift) {
-		memcpy(key->blocks, mr->staged.blocks, mr->staged.count * sizeof(*key->blocks));
-		key->block_shift = mr->staged.block_shift;
-		key->start = mr->staged.start;
-		key->iova = wqe->reg.access & IB_ZERO_BASED ? 0 : wqe->reg.iova;
-		key->length = wqe->reg.length;
-		key->access = wqe->reg.access;
-		key->value = wqe->reg.key;
-		key->valid = true;
-		err = 0;
-	}
-	spin_unlock(&key->lock);
-	return err;
+	guard(spinlock)(&key->lock);
+	if (key->pd != pd || key->valid ||
+	    mr->staged.start + wqe->reg.length > (u64)mr->staged.count << mr->staged.block_shift)
+		return -EINVAL;
+
+	memcpy(key->blocks, mr->staged.blocks, mr->staged.count * sizeof(*key->blocks));
+	key->block_shift = mr->staged.block_shift;
+	key->start = mr->staged.start;
+	key->iova = wqe->reg.access & IB_ZERO_BASED ? 0 : wqe->reg.iova;
+	key->length = wqe->reg.length;
+	key->access = wqe->reg.access;
+	key->value = wqe->reg.key;
+	key->valid = true;
+	return 0;
 }

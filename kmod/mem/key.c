@@ -151,18 +151,17 @@ static bool may_invalidate(const struct tcroce_key *key, const struct tcroce_acc
 int tcroce_key_invalidate(struct tcroce_accessor *by, u64 pd, u32 value, bool remote, bool dry_run)
 {
 	struct tcroce_key *key = tcroce_key_find(value, pd);
-	bool allowed;
 
 	if (!key || !is_revocable(key))
 		return -EACCES;
 
-	spin_lock(&key->lock);
-	allowed = may_invalidate(key, by, value, remote);
-	if (allowed && !dry_run) {
-		if (key->kind == KEY_WINDOW)
-			tcroce_window_unbind(key);
-		key->valid = false;
-	}
-	spin_unlock(&key->lock);
-	return allowed ? 0 : -EACCES;
+	guard(spinlock)(&key->lock);
+	if (!may_invalidate(key, by, value, remote))
+		return -EACCES;
+	if (dry_run)
+		return 0;
+	if (key->kind == KEY_WINDOW)
+		tcroce_window_unbind(key);
+	key->valid = false;
+	return 0;
 }

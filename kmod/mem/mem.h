@@ -143,7 +143,8 @@ void tcroce_cursor_close(struct tcroce_cursor *cursor);
 
 #define TCROCE_WRITING (IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-static __always_inline void tcroce_cursor_step(struct tcroce_cursor *cursor, void *buffer, u32 length)
+static __always_inline void tcroce_cursor_step(struct tcroce_cursor *cursor, void *buffer,
+					       u32 length)
 {
 	void *memory = cursor->memory;
 	bool in = cursor->access.rights & TCROCE_WRITING;
@@ -157,7 +158,8 @@ static __always_inline void tcroce_cursor_step(struct tcroce_cursor *cursor, voi
  * Copies @buffer in if the rights say writing, and else out to it. -EMSGSIZE
  * means that the list has ended. After any error, only close the cursor.
  */
-static __always_inline int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer, u32 length)
+static __always_inline int tcroce_cursor_copy(struct tcroce_cursor *cursor, void *buffer,
+					      u32 length)
 {
 	if (!length || length > cursor->contiguous)
 		return tcroce_cursor_copy_pieces(cursor, buffer, length);

@@ -114,8 +114,8 @@ static int pin(struct tcroce_mr *mr, u64 start, u64 length)
 	return 0;
 }
 
-static struct ib_mr *tcroce_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-					struct ib_dmah *dmah, struct ib_udata *udata)
+static struct ib_mr *tcroce_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+					int access, struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	bool on_demand = access & IB_ACCESS_ON_DEMAND;
 	struct tcroce_mr *mr;
@@ -166,8 +166,9 @@ static struct ib_mr *change_mr(struct tcroce_mr *mr, int flags, u64 start, u64 l
 	return NULL;
 }
 
-static struct ib_mr *tcroce_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
-					  int access, struct ib_pd *pd, struct ib_udata *udata)
+static struct ib_mr *tcroce_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+					  u64 iova, int access, struct ib_pd *pd,
+					  struct ib_udata *udata)
 {
 	struct tcroce_mr *mr = to_tcroce_mr(ibmr);
 	struct ib_mr *replacement;
@@ -190,9 +191,8 @@ static int tcroce_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		return -EBUSY;
 	if (mr->key.kind == KEY_FAST) {
 		/* A REG_MR that has found the key must not go on to use its blocks. */
-		spin_lock_bh(&mr->key.lock);
+		guard(spinlock_bh)(&mr->key.lock);
 		mr->key.pd = 0;
-		spin_unlock_bh(&mr->key.lock);
 	}
 	tcroce_table_remove(&mr->key.slot);
 	tcroce_keys_quiesce();

@@ -22,28 +22,19 @@ static struct tcroce_mw *to_tcroce_mw(struct ib_mw *ibmw)
 
 static int tcroce_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
-	struct tcroce_window *window;
-	int err = tcroce_quota_take(ibmw->device, QUOTA_MW, 1);
+	struct tcroce_window *window __free(kfree) = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
 
-	if (err)
-		return err;
-	window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
-	if (!window)
-		goto err_return_quota;
+	if (!window || tcroce_quota_take(ibmw->device, QUOTA_MW, 1))
+		return -ENOMEM;
 	window->key.kind = KEY_WINDOW;
 	window->key.window.type = ibmw->type;
-	if (tcroce_key_publish(&window->key, ibmw->pd))
-		goto err_free;
-
-	to_tcroce_mw(ibmw)->window = window;
+	if (tcroce_key_publish(&window->key, ibmw->pd)) {
+		tcroce_quota_return(ibmw->device, QUOTA_MW, 1);
+		return -ENOMEM;
+	}
 	ibmw->rkey = window->key.value;
+	to_tcroce_mw(ibmw)->window = no_free_ptr(window);
 	return 0;
-
-err_free:
-	kfree(window);
-err_return_quota:
-	tcroce_quota_return(ibmw->device, QUOTA_MW, 1);
-	return -ENOMEM;
 }
 
 static int tcroce_dealloc_mw(struct ib_mw *ibmw)
@@ -117,12 +108,9 @@ static int bind_locked(struct tcroce_accessor *by, struct tcroce_key *key,
 int tcroce_window_bind(struct tcroce_accessor *by, const struct tcroce_send_wqe *wqe)
 {
 	struct tcroce_key *key = tcroce_key_find(READ_ONCE(wqe->bind.mw_rkey), by->pd);
-	int err;
 
 	if (!key || key->kind != KEY_WINDOW)
 		return -EINVAL;
-	spin_lock(&key->lock);
-	err = key->pd == by->pd ? bind_locked(by, key, wqe) : -EINVAL;
-	spin_unlock(&key->lock);
-	return err;
+	guard(spinlock)(&key->lock);
+	return key->pd == by->pd ? bind_locked(by, key, wqe) : -EINVAL;
 }

@@ -125,7 +125,7 @@ static int mirror_pages(struct tcroce_odp *odp, const struct batch *batch)
 /* Mirrors at least one of @wanted pages, and sets batch->count to how many. */
 static int populate_batch(struct tcroce_odp *odp, struct batch *batch, unsigned long wanted)
 {
-	static const unsigned int flags[] = { [ODP_PRESENT] = FOLL_NOFAULT, [ODP_WRITE] = FOLL_WRITE };
+	static const u32 flags[] = { [ODP_PRESENT] = FOLL_NOFAULT, [ODP_WRITE] = FOLL_WRITE };
 	unsigned long deadline = jiffies + POPULATE_PATIENCE;
 	struct mm_struct *mm = odp->notifier.mm;
 	int err;

@@ -68,7 +68,7 @@ static bool queue_request(const struct page_request *model, work_func_t func)
 
 /* A QP has one fault under way at a time. When it ends, all that waited tries again. */
 static noinline int start_paging(struct tcroce_odp *odp, struct tcroce_accessor *by,
-				unsigned long address, u32 expected, bool write)
+				 unsigned long address, u32 expected, bool write)
 {
 	struct page_request request = {
 		.odp = odp,
@@ -111,28 +111,24 @@ static struct page *tcroce_odp_page(struct tcroce_odp *odp, struct tcroce_access
 static int resolve_advice(struct page_request *request, struct ib_pd *pd, const struct ib_sge *sge)
 {
 	struct tcroce_key *key;
-	int err = 0;
 
-	rcu_read_lock();
+	guard(rcu)();
 	key = tcroce_key_find(sge->lkey, tcroce_pd_serial(pd));
 	if (!key || key->value != sge->lkey)
-		err = -ENOENT;
-	else if (key->kind != KEY_ON_DEMAND)
-		err = -EINVAL;
-	else if (request->need == ODP_WRITE && !(key->access & IB_ACCESS_LOCAL_WRITE))
-		err = -EPERM;
-	else if (!tcroce_key_covers(key, sge->addr, sge->length))
-		err = -EFAULT;
-	else if (!kref_get_unless_zero(&key->odp->users))
-		err = -ENOENT;
+		return -ENOENT;
+	if (key->kind != KEY_ON_DEMAND)
+		return -EINVAL;
+	if (request->need == ODP_WRITE && !(key->access & IB_ACCESS_LOCAL_WRITE))
+		return -EPERM;
+	if (!tcroce_key_covers(key, sge->addr, sge->length))
+		return -EFAULT;
+	if (!kref_get_unless_zero(&key->odp->users))
+		return -ENOENT;
 
-	if (!err) {
-		request->odp = key->odp;
-		request->address = key->start + (sge->addr - key->iova);
-		request->length = sge->length;
-	}
-	rcu_read_unlock();
-	return err;
+	request->odp = key->odp;
+	request->address = key->start + (sge->addr - key->iova);
+	request->length = sge->length;
+	return 0;
 }
 
 static int tcroce_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,

@@ -101,7 +101,9 @@ static struct net_device *choose_interface(struct tcroce_dev *dev, struct tcroce
 	int best = 0, value;
 
 	guard(mutex)(&dev->address_lock);
-	for (struct tcroce_address *own = dev->addresses; own < dev->addresses + TCROCE_GIDS; own++) {
+	for (int i = 0; i < TCROCE_GIDS; i++) {
+		const struct tcroce_address *own = &dev->addresses[i];
+
 		if (!own->key.dev || own->ndev->reg_state != NETREG_REGISTERED)
 			continue;
 		candidate.vlan = own->key.vlan;

@@ -79,7 +79,8 @@ void tcroce_tx_close(struct tcroce_tx *tx)
 	tx->open = NULL;
 	if (!skb->len)
 		consume_skb(skb);
-	else if (address_frame(tx, skb, tx->open_av, DIV_ROUND_UP(skb->len, tx->stride), tx->stride))
+	else if (address_frame(tx, skb, tx->open_av, DIV_ROUND_UP(skb->len, tx->stride),
+			       tx->stride))
 		tcroce_tx_enqueue(tx, skb);
 }
 
@@ -110,8 +111,8 @@ static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av
 
 static bool fits_train(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 len)
 {
-	return tx->open && tx->open->len && len <= tx->stride && len <= tx->room &&
-	       tx->packets_left && av == tx->open_av && skb_shinfo(tx->open)->nr_frags < MAX_SKB_FRAGS;
+	return tx->open && tx->open->len && len <= min(tx->stride, tx->room) && tx->packets_left &&
+	       av == tx->open_av && skb_shinfo(tx->open)->nr_frags < MAX_SKB_FRAGS;
 }
 
 static bool goes_in_head(const struct sk_buff *skb, u32 len)

@@ -66,7 +66,7 @@ static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
 {
 	const struct roce_packet *pkt = &arrival->packet.roce;
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, qp->sq.head);
-	struct tcroce_access access = { .by = &qp->mem, .pd = qp->mem.pd, .rights = IB_ACCESS_LOCAL_WRITE };
+	struct tcroce_access access = { &qp->mem, qp->mem.pd, .rights = IB_ACCESS_LOCAL_WRITE };
 	u32 offset = psn_distance(wr->psn, pkt->psn) * qp->tx.mtu;
 	struct tcroce_cursor cursor;
 	int err;

@@ -108,7 +108,8 @@ static bool has_room(const struct tcroce_qp *qp, u32 bytes)
 
 	for (int side = 0; side < SIDES; side++)
 		bytes += qp->holds[side] ? qp->holds[side]->bytes : 0;
-	return device <= DEVICE_BYTES && bytes <= (device > DEVICE_BYTES / 2 ? HOLD_SHARE : HOLD_BYTES);
+	return device <= DEVICE_BYTES &&
+	       bytes <= (device > DEVICE_BYTES / 2 ? HOLD_SHARE : HOLD_BYTES);
 }
 
 static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce_arrival *arrival)

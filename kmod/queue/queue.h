@@ -204,10 +204,12 @@ enum tcroce_verdict tcroce_receive(struct tcroce_qp *qp, const struct tcroce_arr
 enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct tcroce_arrival *arrival,
 				   __be32 aeth, bool duplicate);
 void tcroce_responses_cancel(struct tcroce_qp *qp, u32 psn, u32 count);
-int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_control_mode mode);
+int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len,
+		   enum tcroce_control_mode mode);
 void tcroce_refuse(struct tcroce_qp *qp, enum ib_wc_status status, u32 psn);
 int tcroce_acked(struct tcroce_qp *qp, u32 end_psn);
-enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcroce_arrival *arrival);
+enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp,
+					 const struct tcroce_arrival *arrival);
 void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, u32 count);
 void tcroce_sq_fail(struct tcroce_qp *qp, enum ib_wc_status status);
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_arrival *arrival,

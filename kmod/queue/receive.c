@@ -195,7 +195,7 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
 		return VERDICT_NO_ACCESS;
 
-	/* Each packet checks all that is left, so a bad range writes nothing. Empty needs no key. */
+	/* Each packet checks all that is left, so a bad range writes nothing. */
 	access = (struct tcroce_access){
 		&qp->mem, pd, resp->va, resp->left, resp->rkey, IB_ACCESS_REMOTE_WRITE
 	};

@@ -90,8 +90,7 @@ static u32 send_old_span(struct tcroce_qp *qp)
 	u32 count = span ? psn_distance(sq->send_psn, span->end) : 0;
 
 	if (!count || !allowance(qp, count, true) ||
-	    !request_span(qp, sq->cursor, sq->send_psn, count,
-				 FRAME_IN_SEQUENCE | NOTE_RESENT))
+	    !request_span(qp, sq->cursor, sq->send_psn, count, FRAME_IN_SEQUENCE | NOTE_RESENT))
 		return 0;
 	count_resent(qp, sq->send_psn, 1);
 	return count;

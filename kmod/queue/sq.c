@@ -82,13 +82,13 @@ static enum ib_wc_status run_local(struct tcroce_qp *qp, const struct tcroce_wr 
 {
 	int err;
 
+	if (wr->opcode == IB_WR_REG_MR && qp->user)
+		return IB_WC_LOC_QP_OP_ERR;
 	if (wr->opcode == IB_WR_BIND_MW)
 		err = tcroce_window_bind(&qp->mem, wqe);
 	else if (wr->opcode == IB_WR_LOCAL_INV)
 		err = tcroce_key_invalidate(&qp->mem, qp->mem.pd, READ_ONCE(wqe->invalidate_rkey),
 					    false, false);
-	else if (qp->user)
-		return IB_WC_LOC_QP_OP_ERR;
 	else
 		err = tcroce_fast_register(qp->mem.pd, wqe);
 	return err ? IB_WC_MW_BIND_ERR : IB_WC_SUCCESS;
@@ -143,7 +143,8 @@ static enum ib_wc_status measure_data(struct tcroce_qp *qp, struct tcroce_wr *wr
 	} else {
 		status = measure_list(qp, wr, wqe, false);
 	}
-	if (qp->tx.transport == ROCE_UD && wr->length > ib_mtu_enum_to_int(tcroce_port_mtu(qp->client.dev)))
+	if (qp->tx.transport == ROCE_UD &&
+	    wr->length > ib_mtu_enum_to_int(tcroce_port_mtu(qp->client.dev)))
 		return IB_WC_LOC_LEN_ERR;
 	return status;
 }

@@ -45,7 +45,7 @@ static void stock_amend(struct tcroce_send_wqe *wqe)
 		return;
 	}
 	wqe->send_flags |= IB_SEND_INLINE;
-	/* Before rdma-core 64, ibv_wr_set_inline_data_list() copies the data and drops its length. */
+	/* Before rdma-core 64, ibv_wr_set_inline_data_list() drops the length of what it copies. */
 	if (!wqe->inline_length && wqe->sge->addr != NO_DATA)
 		wqe->inline_length = U32_MAX;
 }

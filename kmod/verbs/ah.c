@@ -21,7 +21,8 @@ static int tcroce_destroy_ah(struct ib_ah *ibah, u32 flags)
 	return 0;
 }
 
-static int tcroce_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+static int tcroce_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			    struct ib_udata *udata)
 {
 	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC;
 	struct tcroce_destination *destination;

@@ -7,10 +7,9 @@ static int tcroce_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 {
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
 	u32 consumer, producer;
-	unsigned long flags;
 	int polled;
 
-	spin_lock_irqsave(&cq->poll_lock, flags);
+	guard(spinlock_irqsave)(&cq->poll_lock);
 	consumer = tcroce_ring_consumer(&cq->ring);
 	producer = tcroce_ring_producer(&cq->ring);
 	for (polled = 0; polled < count && consumer != producer; polled++) {
@@ -18,23 +17,19 @@ static int tcroce_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 		consumer = tcroce_ring_next(&cq->ring, consumer);
 	}
 	tcroce_ring_consumed(&cq->ring, consumer);
-	spin_unlock_irqrestore(&cq->poll_lock, flags);
 	return polled;
 }
 
 static int tcroce_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify_flags)
 {
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
-	unsigned long flags;
-	bool waiting;
 
-	spin_lock_irqsave(&cq->poll_lock, flags);
+	guard(spinlock_irqsave)(&cq->poll_lock);
 	tcroce_ring_set_hint(&cq->ring, READ_ONCE(cq->ring.header->hint) |
-			   ((notify_flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED ?
-			    TCROCE_CQ_ARM_SOLICITED : TCROCE_CQ_ARM_ANY));
-	waiting = tcroce_ring_producer(&cq->ring) != tcroce_ring_consumer(&cq->ring);
-	spin_unlock_irqrestore(&cq->poll_lock, flags);
-	return notify_flags & IB_CQ_REPORT_MISSED_EVENTS && waiting;
+			     ((notify_flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED ?
+			      TCROCE_CQ_ARM_SOLICITED : TCROCE_CQ_ARM_ANY));
+	return notify_flags & IB_CQ_REPORT_MISSED_EVENTS &&
+	       tcroce_ring_producer(&cq->ring) != tcroce_ring_consumer(&cq->ring);
 }
 
 /*

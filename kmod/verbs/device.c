@@ -61,16 +61,12 @@ static int take_id(struct tcroce_dev *dev, bool drop_in)
 
 static int publish(struct tcroce_dev *dev)
 {
-	bool taken;
-
-	mutex_lock(&devices_lock);
-	rcu_read_lock();
-	taken = tcroce_device_find(dev->ndev);
-	rcu_read_unlock();
-	if (!taken)
-		hash_add_rcu(tcroce_devices, &dev->by_netdev, (unsigned long)dev->ndev);
-	mutex_unlock(&devices_lock);
-	return taken ? -EEXIST : 0;
+	guard(mutex)(&devices_lock);
+	guard(rcu)();
+	if (tcroce_device_find(dev->ndev))
+		return -EEXIST;
+	hash_add_rcu(tcroce_devices, &dev->by_netdev, (unsigned long)dev->ndev);
+	return 0;
 }
 
 /* Undoes as much of tcroce_device_create() as was done. */
@@ -200,7 +196,7 @@ static int tcroce_netdev_event(struct notifier_block *block, unsigned long event
 	struct tcroce_dev *dev;
 	int bucket;
 
-	mutex_lock(&devices_lock);
+	guard(mutex)(&devices_lock);
 	hash_for_each(tcroce_devices, bucket, dev, by_netdev) {
 		if (event == NETDEV_CHANGEADDR)
 			tcroce_gids_follow_mac(dev, ndev);
@@ -209,6 +205,5 @@ static int tcroce_netdev_event(struct notifier_block *block, unsigned long event
 		else if (event == NETDEV_UNREGISTER)
 			tcroce_groups_follow(dev, ndev, false);
 	}
-	mutex_unlock(&devices_lock);
 	return NOTIFY_DONE;
 }

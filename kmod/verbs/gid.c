@@ -35,13 +35,15 @@ static bool find_tags(const struct tcroce_dev *dev, struct tcroce_address *addre
 	while (ndev && ndev != dev->ndev) {
 		struct list_head *lowers = &ndev->adj_list.lower;
 
-		if (!is_vlan_dev(ndev))
+		if (is_vlan_dev(ndev)) {
+			if (address->tag_count == TCROCE_MAX_TAGS)
+				return false;
+			address->tags[address->tag_count++] = (struct tcroce_tag){
+				vlan_dev_vlan_proto(ndev), vlan_dev_vlan_id(ndev)
+			};
+		} else {
 			address->stacked = ndev;
-		else if (address->tag_count < TCROCE_MAX_TAGS)
-			address->tags[address->tag_count++] =
-				(struct tcroce_tag){ vlan_dev_vlan_proto(ndev), vlan_dev_vlan_id(ndev) };
-		else
-			return false;
+		}
 		ndev = netdev_next_lower_dev_rcu(ndev, &lowers);
 	}
 
@@ -78,19 +80,18 @@ static int tcroce_del_gid(const struct ib_gid_attr *attr, void **context)
 	struct tcroce_address *address = &dev->addresses[attr->index];
 	struct tcroce_gid_key key;
 
-	mutex_lock(&dev->address_lock);
+	guard(mutex)(&dev->address_lock);
 	key = address->key;
 	*address = (struct tcroce_address){};
 	if (key.dev)
 		withdraw(dev, &key);
-	mutex_unlock(&dev->address_lock);
 	return 0;
 }
 
 /* The core keeps a GID as it is when its interface gets another MAC. */
 static void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev)
 {
-	mutex_lock(&dev->address_lock);
+	guard(mutex)(&dev->address_lock);
 	for (int i = 0; i < TCROCE_GIDS; i++) {
 		struct tcroce_address *address = &dev->addresses[i];
 		struct tcroce_gid_key old = address->key;
@@ -101,5 +102,4 @@ static void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_devi
 		announce(dev, address);
 		withdraw(dev, &old);
 	}
-	mutex_unlock(&dev->address_lock);
 }

@@ -130,7 +130,8 @@ static void apply(struct tcroce_qp *qp, struct provisions *new, const struct ib_
 		swap(qp->sq.spans, new->spans);
 		qp->sq.first_span = 0;
 	}
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && own->max_dest_rd_atomic != attr->max_dest_rd_atomic) {
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC &&
+	    own->max_dest_rd_atomic != attr->max_dest_rd_atomic) {
 		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 		swap(qp->resp.replays, new->replays);
 		qp->resp.next_replay = 0;
@@ -176,7 +177,7 @@ static int modify_locked(struct tcroce_qp *qp, struct provisions *new,
 
 	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != from) || (u32)to > IB_QPS_ERR ||
 	    !ib_modify_qp_is_ok(from, to, qp->type, mask)) {
-		ibdev_dbg(&qp->client.dev->ibdev, "QP %u cannot go from state %d to %d with mask %#x\n",
+		ibdev_dbg(qp->ibqp->device, "QP %u cannot go from state %d to %d with mask %#x\n",
 			  qp->client.qpn, from, to, mask);
 		return -EINVAL;
 	}
@@ -202,7 +203,8 @@ static int modify_locked(struct tcroce_qp *qp, struct provisions *new,
 	return 0;
 }
 
-static int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+static int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			    struct ib_udata *udata)
 {
 	const char *why = range_error(attr, mask);
 	struct tcroce_qp *qp = to_tcroce_qp(ibqp);

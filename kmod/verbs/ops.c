@@ -15,15 +15,6 @@ static void describe_odp(struct ib_device_attr *attr)
 	attr->odp_caps.per_transport_caps.xrc_odp_caps = reliable;
 }
 
-/* What the stock provider cannot drive, a drop-in device does not advertise. */
-static void describe_native(struct ib_device_attr *attr)
-{
-	attr->device_cap_flags |= IB_DEVICE_XRC;
-	attr->timestamp_mask = U64_MAX;
-	attr->hca_core_clock = NSEC_PER_MSEC;	/* in kHz */
-	attr->max_dm_size = tcroce_quotas[QUOTA_DM_PAGES] * PAGE_SIZE;
-}
-
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
@@ -66,10 +57,16 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	};
 	if (tcroce_odp_enabled)
 		describe_odp(attr);
-	if (ibdev->ops.driver_id != RDMA_DRIVER_RXE)
-		describe_native(attr);
-	else
+
+	/* What the stock provider cannot drive, a drop-in device does not advertise. */
+	if (ibdev->ops.driver_id == RDMA_DRIVER_RXE) {
 		attr->odp_caps.per_transport_caps.xrc_odp_caps = 0;
+		return 0;
+	}
+	attr->device_cap_flags |= IB_DEVICE_XRC;
+	attr->timestamp_mask = U64_MAX;
+	attr->hca_core_clock = NSEC_PER_MSEC;	/* in kHz */
+	attr->max_dm_size = tcroce_quotas[QUOTA_DM_PAGES] * PAGE_SIZE;
 	return 0;
 }
 

@@ -54,7 +54,8 @@ static int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_a
 	return 0;
 }
 
-static int tcroce_modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *change)
+static int tcroce_modify_port(struct ib_device *ibdev, u32 port, int mask,
+			      struct ib_port_modify *change)
 {
 	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
 
@@ -65,7 +66,8 @@ static int tcroce_modify_port(struct ib_device *ibdev, u32 port, int mask, struc
 	return 0;
 }
 
-static int tcroce_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
+static int tcroce_port_immutable(struct ib_device *ibdev, u32 port,
+				 struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
 	immutable->gid_tbl_len = TCROCE_GIDS;

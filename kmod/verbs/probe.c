@@ -17,20 +17,19 @@ static void tcroce_port_update(struct tcroce_dev *dev)
 	struct ib_event event = { .device = &dev->ibdev, .element.port_num = TCROCE_PORT };
 	enum ib_port_state state;
 
-	spin_lock(&dev->port_lock);
+	guard(spinlock)(&dev->port_lock);
 	state = netif_running(dev->ndev) && netif_carrier_ok(dev->ndev) &&
 		READ_ONCE(dev->attached) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
-	if (state != dev->port_state) {
-		WRITE_ONCE(dev->port_state, state);
-		if (state == IB_PORT_DOWN)
-			tcroce_device_count(dev, link_downs, 1);
-		event.event = state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
-		if (ib_device_try_get(&dev->ibdev)) {
-			ib_dispatch_event(&event);
-			ib_device_put(&dev->ibdev);
-		}
+	if (state == dev->port_state)
+		return;
+	WRITE_ONCE(dev->port_state, state);
+	if (state == IB_PORT_DOWN)
+		tcroce_device_count(dev, link_downs, 1);
+	event.event = state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&dev->ibdev);
 	}
-	spin_unlock(&dev->port_lock);
 }
 
 /* Under RCU. Changes whenever a hook's tcx programs do; 0 if it has none. */

@@ -248,7 +248,8 @@ static int tcroce_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+static int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+			    struct ib_udata *udata)
 {
 	u32 max_rdma_ctxs = init->cap.max_rdma_ctxs;
 	/* The core makes an XRC receive QP for a process, but as if for itself. */

@@ -15,11 +15,10 @@ static size_t tcroce_rq_plan(struct tcroce_rq *rq, u32 max_wr, u32 max_sge)
 static int tcroce_rq_post(struct tcroce_rq *rq, const struct ib_recv_wr *wr,
 			  const struct ib_recv_wr **bad_wr)
 {
-	unsigned long flags;
 	u32 producer;
 	int err = 0;
 
-	spin_lock_irqsave(&rq->post_lock, flags);
+	guard(spinlock_irqsave)(&rq->post_lock);
 	producer = tcroce_ring_producer(&rq->ring);
 	for (; wr; wr = wr->next) {
 		struct tcroce_recv_wqe *wqe = tcroce_ring_slot(&rq->ring, producer);
@@ -39,6 +38,5 @@ static int tcroce_rq_post(struct tcroce_rq *rq, const struct ib_recv_wr *wr,
 		producer = next;
 	}
 	tcroce_ring_produced(&rq->ring, producer);
-	spin_unlock_irqrestore(&rq->post_lock, flags);
 	return err;
 }

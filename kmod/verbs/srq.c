@@ -140,8 +140,8 @@ static int resize(struct tcroce_srq *srq, u32 max_wr, u32 limit, struct ib_udata
 	return err;
 }
 
-static int tcroce_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
-			     struct ib_udata *udata)
+static int tcroce_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			     enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
 	struct tcroce_srq *srq = to_tcroce_srq(ibsrq);
 	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
@@ -165,9 +165,8 @@ static int tcroce_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct tcroce_srq *srq = to_tcroce_srq(ibsrq);
 
-	spin_lock_bh(&srq->lock);
+	guard(spinlock_bh)(&srq->lock);
 	*attr = (struct ib_srq_attr){ srq->rq.ring.mask, srq->rq.max_sge, srq->limit };
-	spin_unlock_bh(&srq->lock);
 	return 0;
 }
 

@@ -37,7 +37,8 @@ static struct rdma_hw_stats *tcroce_alloc_hw_stats(struct ib_device *ibdev, u32 
 	return rdma_alloc_hw_stats_struct(descs, COUNT, 0);
 }
 
-static int tcroce_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index)
+static int tcroce_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
+			       int index)
 {
 	int cpu;
 

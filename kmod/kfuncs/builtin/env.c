@@ -74,7 +74,8 @@ void *tcroce_builtin_lookup(const struct tcroce_builtin_map *map, const void *ke
 
 long tcroce_builtin_output(const struct tcroce_builtin_map *map, void *data, u64 size, u64 flags)
 {
-	return ringbuf_output->func((unsigned long)map->shared, (unsigned long)data, size, flags, 0);
+	return ringbuf_output->func((unsigned long)map->shared, (unsigned long)data, size, flags,
+				    0);
 }
 
 /* On 32-bit machines a hash's values are aligned to 4 bytes, too little for an atomic64_t. */

@@ -172,7 +172,7 @@ CASE(threads_share_a_qp)
 	EXPECT_EQ(*(uint64_t *)b.buf, total);
 }
 
-static uint64_t acks_received(const struct side *side)
+static uint64_t count_acks(const struct side *side)
 {
 	char path[IBV_SYSFS_PATH_MAX + 64];
 	uint64_t count;
@@ -190,7 +190,7 @@ static uint64_t acks_received(const struct side *side)
 /* Returns how many ACKs the messages drew. Each run of the sender asks for one. */
 static uint64_t write_singly(int total, bool waiting)
 {
-	uint64_t before = acks_received(&a);
+	uint64_t before = count_acks(&a);
 	struct ibv_send_wr *wr = request(&a, &b, IBV_WR_RDMA_WRITE, 64);
 
 	for (int i = 0; i < total; i++) {
@@ -200,7 +200,7 @@ static uint64_t write_singly(int total, bool waiting)
 	}
 	for (int i = 0; i < total && !waiting; i++)
 		expect(&a, IBV_WC_SUCCESS);
-	return acks_received(&a) - before;
+	return count_acks(&a) - before;
 }
 
 CASE(the_doorbell_pause_gathers_a_stream_and_spares_who_waits)
