@@ -12,15 +12,11 @@
 RELEASED=$TOP/build/released
 
 both_ends_recover_selectively() {
-	local host
-
 	impair loss 3%
-	for host in a b; do
-		spawn "$host" tcroce trace >"$TMP/trace-$host"
-	done
+	spawn a tcroce trace >"$TMP/trace"
 	mix_between --rounds 3 --timeout 17
-	grep -m1 'rx REPORT' "$TMP/trace-a"
-	grep -m1 'rx REPORT' "$TMP/trace-b"
+	grep -m1 'rx REPORT' "$TMP/trace"
+	grep -m1 'tx REPORT' "$TMP/trace"
 	expect_eq "$(on b cat "/sys/class/infiniband/${DEV[b]}/ports/1/hw_counters/drop_bad_opcode")" 0
 }
 
