@@ -3,7 +3,7 @@
 # The tests that rdma-core ships, on a drop-in device with the stock provider.
 # set: full
 # packages: python3-pyverbs
-# prepare: selftests/command/fetch rdma-core
+# prepare: selftests/command/fetch python3-pyverbs
 # prepare: selftests/verbs/pyverbs-suite unpack
 # timeout: 900
 . "$(dirname "$0")/../lib.sh"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The tests that rdma-core ships.
 # packages: python3-pyverbs
-# prepare: selftests/command/fetch rdma-core
+# prepare: selftests/command/fetch python3-pyverbs
 # prepare: selftests/verbs/pyverbs-suite unpack
 # timeout: 900
 . "$(dirname "$0")/../lib.sh"
