@@ -69,6 +69,12 @@ static bool never_in_sequence(const struct tcroce_qp_entry *qp)
 	return !qp->responder.progressed && (qp->counters.out_of_sequence || qp->counters.duplicates);
 }
 
+static bool never_answered(const struct tcroce_qp_entry *qp)
+{
+	return !qp->congestion.rtt_us && !qp->counters.acks_received &&
+	       !qp->counters.rnr_naks_received;
+}
+
 static bool psn_mismatch(const struct patient *patient, struct finding *finding)
 {
 	const struct tcroce_qp_entry *qp = patient->qp;
@@ -79,8 +85,7 @@ static bool psn_mismatch(const struct patient *patient, struct finding *finding)
 	    !qp->counters.rnr_naks_sent)
 		cause(finding, "the starting PSNs differ: it expects %u, and the peer sent %u",
 		      qp->responder.epsn, qp->responder.early_psn);
-	else if (unanswered(patient) && qp->drops.stale_response &&
-		 qp->drops.stale_response >= qp->counters.rx_packets)
+	else if (unanswered(patient) && qp->drops.stale_response && never_answered(qp))
 		cause(finding,
 		      "the starting PSNs differ: it sent %u, and the peer answers only for other PSNs",
 		      qp->requester.unacked_psn);
