@@ -102,7 +102,8 @@ static void step(struct dice *dice, struct target *target)
 
 	switch (choice % 8) {
 	case 0:
-		model_post(1 + argument / 2 % 8, argument % 2);
+		if (host.entry->state == QPS_RTS)
+			model_post(1 + argument / 2 % 8, argument % 2);
 		break;
 	case 1:
 		host_wait(1ull << argument, false);

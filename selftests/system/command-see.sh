@@ -9,6 +9,9 @@
 
 stats_per_qp() {
 	renew_devices
+	# Else the two would also exchange an offer and a proof.
+	tcroce set tcroce_b recovery off
+	defer tcroce set tcroce_b recovery on
 	mistake none 7
 	holds ".devices | length == 1 and (.[0].qps | length == 1) and (.[0].qps[0] |
 	       .owner == \"mistake\" and .pid == $MISTAKE_PID and .peer == \"10.77.0.2\" and

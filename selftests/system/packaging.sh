@@ -8,7 +8,7 @@ TCROCE=$BUILD/tcroce/tcroce
 FROM=$TOP/tools/packaging
 
 commands() {
-	"$TCROCE" help | sed -n 's/^  \([a-z]*\) .*/\1/p' | grep -vx attach
+	"$TCROCE" help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p' | grep -vx attach
 }
 
 options_of() {
