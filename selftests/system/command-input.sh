@@ -84,8 +84,12 @@ unsuitable_machine() {
 	tcroce unload
 }
 
+# The module's helper looks for it too, and is outside any mount namespace of ours.
 missing_object() {
-	rejects 1 'tcroce.bpf.o is missing.*make install' hidden /usr/lib/tcroce tcroce add one
+	mount -t tmpfs none /usr/lib/tcroce
+	defer umount /usr/lib/tcroce
+	allow_dmesg 'tcroce.bpf.o is missing|make install|cannot attach the BPF programs'
+	rejects 1 'tcroce.bpf.o is missing.*make install' tcroce add one
 	nothing_of_ours_on here one
 }
 
