@@ -31,11 +31,11 @@ service_level_is_the_priority() {
 	expect_match "$(on a tc -s class show dev eth0 classid 1:3)" 'Sent [0-9]{5}'
 }
 
-# macvlan_in_a_container: host c, on a's interface.
+# macvlan_in_a_container: host c, on a's interface. Its MAC is fixed, since b remembers it.
 macvlan_in_a_container() {
 	add_namespace c
 	ADDR[c]=10.77.0.3 ADDR6[c]=fd77::3 IFACE[c]=mv0
-	ip_on a "link add link eth0 name mv0 netns c type macvlan mode bridge"
+	ip_on a "link add link eth0 name mv0 address 02:00:00:00:00:0c netns c type macvlan mode bridge"
 	defer ip_on c "link del mv0"
 	add_addresses c
 }

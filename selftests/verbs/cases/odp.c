@@ -177,15 +177,18 @@ CASE(secret_memory_is_an_error)
 CASE(memory_without_pages_is_an_error)
 {
 	FILE *maps = MADE(fopen("/proc/self/maps", "r"));
+	unsigned long start = 0;
 	char line[512];
 
-	while (fgets(line, sizeof(line), maps) && !strstr(line, "[vvar]"))
-		continue;
-	if (feof(maps))
+	/* On newer kernels [vvar] has pages, and the [vvar_vclock] behind it has none. */
+	while (fgets(line, sizeof(line), maps))
+		if (strstr(line, "[vvar"))
+			start = strtoul(line, NULL, 16);
+	if (!start)
 		skip("the process has no vDSO");
 	connect_pair(SETUP());
 	use_address_space(&b);
-	b.buf = (uint8_t *)strtoul(line, NULL, 16);
+	b.buf = (uint8_t *)start;
 	perform(&a, request(&a, &b, IBV_WR_RDMA_READ, 8), IBV_WC_REM_ACCESS_ERR);
 }
 
