@@ -55,6 +55,9 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		bpf_tcroce_own_mac(skb, (void *)own->noise);
 		return bpf_tcroce_yields(skb, call->count, call->psn);
 	case ACT_FROM_SELF:
+		/* At egress the frame may be a real probe, which looks like any packet. */
+		if (rogue->egress)
+			return bpf_tcroce_from_self(skb) > 0;
 		return bpf_tcroce_from_self(skb) >= 0;
 	case ACT_MEMBER:
 		return bpf_tcroce_member(skb, (void *)&own->orders.packet, call->count);
