@@ -186,9 +186,18 @@ static int kv_without_mac(struct kv_test *t, unsigned long unused)
 	return kv_connect(t, IB_POLL_SOFTIRQ, 0) ?: kv_post_from(t, KV_TASK);
 }
 
-static void kv_post_here(void *end)
+static void kv_post_one(struct irq_work *work)
 {
-	((struct kv_end *)end)->async_err |= kv_post_message(end);
+	struct kv_end *end = container_of(work, struct kv_end, irq_work);
+
+	end->async_err = end->async_err ?: kv_post_message(end);
+}
+
+static long kv_interrupt_here(void *work)
+{
+	irq_work_queue(work);
+	irq_work_sync(work);
+	return 0;
 }
 
 /* One message from each CPU. On a slow link, the first is still queued when the next comes. */
@@ -197,13 +206,14 @@ static int kv_post_from_each_cpu(struct kv_test *t, unsigned long unused)
 	struct ib_sge room = kv_direct_sge(&t->b, 1, KV_MESSAGE);
 	int cpu, count = 0;
 
+	t->a.irq_work = IRQ_WORK_INIT(kv_post_one);
 	kv_arm(t->a.sends);
 	for_each_online_cpu(cpu) {
 		if (count == KV_DEPTH)
 			break;
 		if (kv_try(t, kv_post_recv(&t->b, kv_arm(&t->b.recvs[count++]), room)))
 			return -EINVAL;
-		smp_call_function_single(cpu, kv_post_here, &t->a, true);
+		work_on_cpu(cpu, kv_interrupt_here, &t->a.irq_work);
 		msleep(20);
 	}
 	return kv_try(t, t->a.async_err) ?: kv_wait(t, &t->b, &t->b.recvs[count - 1], IB_WC_SUCCESS);

@@ -59,6 +59,7 @@ stream_survives() {
 mix_survives() {
 	local port=$((10000 + RANDOM % 20000))
 
+	spare_completion_events
 	find_ends
 	start_pair "$port" "$VERBS/mix" --odp --listen "$port" "${ENDS[1]}" -- \
 		   "$VERBS/mix" --odp --rounds 0 --ops send,write,read,cas,faa \

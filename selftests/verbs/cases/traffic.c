@@ -155,6 +155,15 @@ static void transfer_atomic(struct side *from, struct side *to, enum ibv_wr_opco
 	EXPECT_EQ(*word, values[1]);
 }
 
+/* memcmp() reads a differing byte again, and returns 0 if it has come right meanwhile. */
+static bool has_landed(const volatile uint8_t *sink, const uint8_t *source, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (sink[i] != source[i])
+			return false;
+	return true;
+}
+
 /* One operation that must work, with its completions and its bytes checked. */
 void transfer(struct side *from, struct side *to, enum ibv_wr_opcode opcode, uint32_t length)
 {
@@ -184,7 +193,7 @@ void transfer(struct side *from, struct side *to, enum ibv_wr_opcode opcode, uin
 		EXPECT_EQ(wc.qp_num, to->qp->qp_num);
 	} else if (from->setup.type == IBV_QPT_UC) {
 		/* No one is told when it has landed. */
-		WAIT_UNTIL(!memcmp(sink, source, length));
+		WAIT_UNTIL(has_landed(sink, source, length));
 	}
 	EXPECT_SAME(sink, source, length);
 	expect_untouched(sink + length, GUARD);
