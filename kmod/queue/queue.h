@@ -18,6 +18,7 @@ struct tcroce_cq {
 	bool overflowed;
 	int cpu;		/* the completion vector */
 	spinlock_t poll_lock;	/* a kernel consumer, in any context */
+	u32 notified;		/* runs of notify_work */
 	struct work_struct notify_work;
 	struct work_struct overflow_work;
 	struct tcroce_area *area;

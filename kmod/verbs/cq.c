@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating, resizing and polling completion queues. */
+#include <linux/delay.h>
 
 #define POLL_BUDGET	256
 
@@ -51,16 +52,24 @@ static void notify_work(struct work_struct *work)
 	else if (ib_process_cq_direct(ibcq, POLL_BUDGET) == POLL_BUDGET ||
 		 tcroce_req_notify_cq(ibcq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
 		tcroce_cq_notify(cq);
+	WRITE_ONCE(cq->notified, cq->notified + 1);
 }
 
 /*
  * For a QP that goes. The core stops its polling of a CQ once the last has gone,
- * and a handler that ran after that would start it again.
+ * and a handler that ran after that would start it again. flush_work() will not do:
+ * storage drivers get here from WQ_MEM_RECLAIM queues, which a BH one cannot be. Other
+ * QPs may keep the work busy, but two runs cover what was running or pending.
  */
 static void tcroce_cq_settle(struct tcroce_cq *cq)
 {
-	if (cq && !cq->user)
-		flush_work(&cq->notify_work);
+	u32 before;
+
+	if (!cq || cq->user)
+		return;
+	before = READ_ONCE(cq->notified);
+	while (work_busy(&cq->notify_work) && READ_ONCE(cq->notified) - before < 2)
+		fsleep(100);
 }
 
 static void overflow_work(struct work_struct *work)

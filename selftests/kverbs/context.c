@@ -232,6 +232,32 @@ static void kv_slow_handler(struct ib_cq *cq, void *stage)
 	atomic_set(stage, KV_RETURNED);
 }
 
+struct kv_destroyer {
+	struct work_struct work;
+	struct ib_qp *qp;
+};
+
+static void kv_destroy(struct work_struct *work)
+{
+	ib_destroy_qp(container_of(work, struct kv_destroyer, work)->qp);
+}
+
+/* As the NVMe target does. Such a queue must not flush one that has no rescuer. */
+static void kv_destroy_in_reclaim(struct ib_qp *qp)
+{
+	struct workqueue_struct *queue = alloc_ordered_workqueue("kverbs", WQ_MEM_RECLAIM);
+	struct kv_destroyer destroyer = { .qp = qp };
+
+	if (!queue) {
+		ib_destroy_qp(qp);
+		return;
+	}
+	INIT_WORK_ONSTACK(&destroyer.work, kv_destroy);
+	queue_work(queue, &destroyer.work);
+	destroy_workqueue(queue);
+	destroy_work_on_stack(&destroyer.work);
+}
+
 /* Flushes a receive, and destroys the QP once the CQ's handler has begun. */
 static int kv_destroy_under_handler(struct kv_test *t, struct ib_cq *cq, atomic_t *stage)
 {
@@ -253,7 +279,7 @@ static int kv_destroy_under_handler(struct kv_test *t, struct ib_cq *cq, atomic_
 	      kv_try(t, ib_modify_qp(qp, &failed, IB_QP_STATE) ?: ib_post_recv(qp, &wr, NULL));
 	while (!err && atomic_read(stage) == KV_NOT_CALLED && time_before(jiffies, deadline))
 		cond_resched();
-	ib_destroy_qp(qp);
+	kv_destroy_in_reclaim(qp);
 	if (!err && atomic_read(stage) != KV_RETURNED)
 		return kv_fail(t, "the handler was at stage %d", atomic_read(stage));
 	return err;
