@@ -216,6 +216,17 @@ static void start_job(struct tcroce_qp *qp, struct job *job)
 	++*job_counter(qp, job);
 }
 
+/* Has the memory gone from under a waiting READ? Its NAK must be the one that ends the QP. */
+static bool earlier_read_fails(struct tcroce_qp *qp)
+{
+	struct job *job;
+
+	list_for_each_entry(job, &qp->resp.jobs, list)
+		if (job->msg.length && tcroce_key_check(&job->source, NULL) == -EACCES)
+			return true;
+	return false;
+}
+
 enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct tcroce_arrival *arrival,
 				   __be32 aeth, bool duplicate)
 {
@@ -244,8 +255,10 @@ enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct tcroce_arr
 	err = execute(qp, &job, arrival);
 	if (err == -EAGAIN)
 		return VERDICT_PAGING;
+	if (err == -EACCES)
+		return earlier_read_fails(qp) ? VERDICT_IGNORED : VERDICT_NO_ACCESS;
 	if (err)
-		return err == -EACCES ? VERDICT_NO_ACCESS : VERDICT_INVALID;
+		return VERDICT_INVALID;
 	start_job(qp, &job);
 	return VERDICT_DONE;
 }
