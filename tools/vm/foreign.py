@@ -8,7 +8,7 @@ from pathlib import Path
 from host import BUILD, CACHE, TOP, Error
 
 # The other test programs run on the host.
-GUEST_TESTS = "selftests/verbs selftests/kverbs"
+GUEST_TESTS = "selftests/verbs selftests/kverbs selftests/wire"
 
 
 @dataclass(frozen=True)
