@@ -5,6 +5,7 @@
 
 #include <linux/bpf.h>
 #include <linux/crc32.h>
+#include <linux/delay.h>
 #include <linux/hashtable.h>
 #include <linux/local_lock.h>
 #include <linux/rhashtable.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The module's hold on the maps that it shares with the programs. */
-#include <linux/delay.h>
 
 #define CHANGE_TRIES	50
 

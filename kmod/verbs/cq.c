@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating, resizing and polling completion queues. */
-#include <linux/delay.h>
 
 #define POLL_BUDGET	256
 
