@@ -12,7 +12,8 @@ endif
 
 $(O)/load: $(wildcard load/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(WARNINGS) -fno-strict-aliasing -o $@ $(filter %.c,$^) $(LDFLAGS) -libverbs
+	$(CC) $(CFLAGS) $(WARNINGS) -fno-strict-aliasing -o $@ $(filter %.c,$^) $(LDFLAGS) \
+		-libverbs -lrdmacm
 
 $(O)/crc: crc.c ../../kmod/base/crc_fold.h
 	@mkdir -p $(@D)

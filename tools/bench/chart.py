@@ -4,14 +4,14 @@
 import math
 from html import escape
 
-from links import RXE, TCP, TCROCE
+from links import RXE, SIW, TCP, TCROCE
 from measure import Result
 from rows import COUNTED, PAIR
 
-COLOURS = {TCROCE: "#0b6fb8", RXE: "#c8772b", TCP: "#a5abb2"}
+COLOURS = {TCROCE: "#0b6fb8", RXE: "#c8772b", SIW: "#5b9a58", TCP: "#a5abb2"}
 CLOCKS = {COUNTED: "by instruction count", PAIR: "two guests, by wall clock"}
 WIDTH, LEFT, RIGHT, TOP = 820, 270, 60, 64
-BAR, GROUP = 11, 48
+BAR, GROUP = 10, 52
 LONGEST = 10    # a bar stops here; its label gives the true figure
 
 

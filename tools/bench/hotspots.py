@@ -8,8 +8,10 @@ a timer interrupt, so code that runs with interrupts off is charged to whatever 
 import re
 import signal
 import tempfile
+from bisect import bisect
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 from hosts import Failure, Host
 from jobs import Sample
@@ -36,17 +38,22 @@ def _record(row: Row, link: Link, data: str) -> Sample:
 
 
 def _functions(data: str, sample: Sample) -> Counter[tuple[str, str]]:
+    """perf cannot name functions in the modules of a kernel that is newer than itself."""
     window = []
     if "start_ns" in sample:
         window = ["--time", f"{sample['start_ns'] / 1e9:.6f},{sample['end_ns'] / 1e9:.6f}"]
-    report = Host().run("perf", "report", "-i", data, "--stdio", "-q", "--kallsyms=/proc/kallsyms",
-                        "-F", "sample,dso,sym", "-t", "\t", *window)
+    addresses = Counter(Host().run("perf", "script", "-i", data, "-F", "ip", *window).split())
+    # The addresses of the kernel all have the same number of digits, so they sort as text.
+    symbols = sorted(Path("/proc/kallsyms").read_text().splitlines())
     hits: Counter[tuple[str, str]] = Counter()
-    for count, where, name in re.findall(r"^ *(\d+) *\t(.*?) *\t\[.\] (.*?) *$", report, re.M):
-        where = where.strip("[]").removesuffix(".kallsyms")
+    for address, count in addresses.items():
+        where, name = "user space", "(any)"
+        if address.startswith("ffff"):
+            _, _, name, where, *_ = *symbols[bisect(symbols, f"{address}~") - 1].split(), "kernel"
         if name.startswith("bpf_prog_"):
             where, name = "BPF", re.sub(r"^bpf_prog_[0-9a-f]{16}_", "", name)
-        hits[where, "(no symbol)" if name.startswith("0x") else name] += int(count)
+        if not name.startswith("nic_hardware_"):
+            hits[where.strip("[]"), name] += count
     if not hits:
         raise Failure("perf recorded no samples")
     return hits

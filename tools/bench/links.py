@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from hosts import Failure, Host, wait_until
 
-TCROCE, RXE, TCP = TRANSPORTS = ("tcroce", "Soft-RoCE", "TCP")
-LINK_TYPES = {TCROCE: "tcroce", RXE: "rxe"}
-MODULES = {TCROCE: "tcroce", RXE: "rdma_rxe"}
+TCROCE, RXE, SIW, TCP = TRANSPORTS = ("tcroce", "Soft-RoCE", "SoftiWARP", "TCP")
+LINK_TYPES = {TCROCE: "tcroce", RXE: "rxe", SIW: "siw"}
+MODULES = {TCROCE: "tcroce", RXE: "rdma_rxe", SIW: "siw"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Path:
     bottleneck: tuple[str, ...] = ()    # qdiscs after that, towards the server
     server_qdisc: str = ""              # on the server's own interface
     ecn: bool = False                   # whether TCP asks for it
+    nic: bool = False                   # through the model of a NIC, in place of veth
+    uso: bool = False                   # which segments UDP
+    ipv6: bool = False                  # on that model
 
     @property
     def shaped(self) -> bool:
@@ -37,9 +40,11 @@ class End:
         if transport == TCP:
             return self
         self.host.script('''modprobe crc32-pclmul 2>/dev/null || true
-                            modprobe "$1"
+                            [ -d "/sys/module/$1" ] || modprobe "$1"
                             rdma link add "$2" type "$3" netdev "$4"''',
                          MODULES[transport], name, LINK_TYPES[transport], self.interface)
+        if transport == SIW:    # it has no GIDs for addresses
+            return End(self.host, self.interface, self.address, name)
         try:
             wait_until(lambda: self._gid_indexes(name), f"{name} to get a GID for {self.address}")
         except Failure:
@@ -52,7 +57,8 @@ class End:
             self.host.run("rdma", "link", "del", self.device)
 
     def _gid_indexes(self, device: str) -> list[int]:
-        gid = ipaddress.IPv6Address(f"::ffff:{self.address}").packed.hex(":", 2)
+        address = self.address if ":" in self.address else f"::ffff:{self.address}"
+        gid = ipaddress.IPv6Address(address).packed.hex(":", 2)
         found = self.host.script('cd "/sys/class/infiniband/$1/ports/1/gids"\n'
                                  'grep -lsx "$2" $(seq 0 31) || true', device, gid)
         return [int(index) for index in found.split()]
@@ -63,3 +69,4 @@ class Link:
     transport: str
     client: End
     server: End
+    spent: str = ""     # a file with the time that a model of hardware has taken

@@ -10,7 +10,7 @@ from typing import Any
 from hosts import Failure
 from jobs import Job, Sample
 from links import RXE, TCROCE
-from rows import COUNTED, Row
+from rows import COST, COUNTED, Row
 from testbeds import Testbed
 
 Result = dict[str, Any]     # a row of the JSON report
@@ -66,14 +66,14 @@ class Measurements:
         lower = row.figure.lower_is_better
 
         advantage = None
-        if ours and theirs and row.bound is None:
+        if ours and theirs and (row.bound is None or row.figure is COST):
             advantage = theirs / ours if lower else ours / theirs
         target, met = None, None
         if row.times_rxe:
             target = f"{row.times_rxe:g}x"
             met = advantage >= row.times_rxe if advantage else None
         elif row.bound is not None:
-            target = f"{'<=' if lower else '>='} {row.bound:g}"
+            target = f"{'<=' if lower else '>='} {row.bound:,g}"
             if ours is not None:
                 met = ours <= row.bound if lower else ours >= row.bound
         return {"name": row.name, "title": row.title, "machine": row.machine, "unit": unit(row),

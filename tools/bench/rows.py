@@ -4,7 +4,7 @@
 from dataclasses import dataclass, replace
 
 from jobs import Job
-from links import RXE, TCROCE, TRANSPORTS, Path
+from links import RXE, TCP, TCROCE, TRANSPORTS, Path
 from nvme import NvmeOverFabrics
 from standard import MessageRate, PollingLatency, SleepingLatency
 from traffic import BatchedStreams, Flow, Objects, RoundTrips, Streams
@@ -38,7 +38,7 @@ class Row:
     baseline: Job | None = None     # show the figure as a multiple of this job's
     times_rxe: float | None = None  # the target, as an advantage over Soft-RoCE
     bound: float | None = None      # or as the worst value allowed
-    transports: tuple[str, ...] = TRANSPORTS
+    transports: tuple[str, ...] = (TCROCE, RXE, TCP)
 
     @property
     def jobs(self) -> list[Job]:
@@ -64,20 +64,44 @@ def _counted(op: str = "write", size: int = 64 * KIB, settings: str = "") -> Str
     return Streams((Flow(op, size, settings),), seconds=0.1, warmup=0.02)
 
 
+def _nics() -> list[Row]:
+    def row(name: str, title: str, job: Streams, path: Path, bound: float) -> Row:
+        # TCP and SoftiWARP have no use for UDP segmentation, nor has Soft-RoCE.
+        return Row(f"nic-{name}{'-uso' * path.uso}", f"{title}{', USO' * path.uso}", COUNTED,
+                   replace(job, path=path), COST, bound=bound,
+                   transports=(TCROCE,) if path.uso and job.flows[0].size > 4 * KIB else TRANSPORTS)
+
+    bounds = {(1500, False): 350e3, (1500, True): 250e3, (9000, False): 160e3, (9000, True): 135e3}
+    works = [("write", "WRITE", "write", False, 1.0), ("send", "SEND", "send", False, 1.1),
+             ("read", "READ", "read", False, 1.1), ("ipv6", "WRITE, IPv6", "write", True, 1.0)]
+    segmenting = Path(1500, nic=True, uso=True)
+    return [
+        *(row(f"{name}-{mtu}", f"64 KiB {title}, MTU {mtu}", _counted(op),
+              Path(mtu, nic=True, uso=uso, ipv6=ipv6), round(bound * slack))
+          for (mtu, uso), bound in bounds.items() for name, title, op, ipv6, slack in works),
+        row("4k", "4 KiB WRITE, MTU 1500", _counted(size=4 * KIB), segmenting, 38000),
+        row("small", "64 B WRITE, streaming", replace(_counted(size=64), seconds=0.03), segmenting,
+            8000),
+    ]
+
+
 def _speed() -> list[Row]:
     write = _counted()
     latency = PollingLatency()
     timed = Streams(warmup=0.3)
     timed_1500 = replace(timed, path=ETHERNET)
     return [
-        Row("write", "64 KiB WRITE, MTU 9000", COUNTED, write, COST, times_rxe=2.5),
+        Row("write", "64 KiB WRITE, MTU 9000", COUNTED, write, COST, bound=75000),
         Row("send", "64 KiB SEND, MTU 9000", COUNTED, _counted("send"), COST, times_rxe=2.5),
         Row("read", "64 KiB READ, MTU 9000", COUNTED, _counted("read"), COST, times_rxe=2.2),
         Row("write-1500", "64 KiB WRITE, MTU 1500", COUNTED, replace(write, path=ETHERNET), COST,
-            times_rxe=4),
+            bound=100000),
         Row("write-small", "64 B WRITE, streaming", COUNTED,
-            replace(_counted(size=64), seconds=0.03), COST),
-        Row("latency", "64 B latency, sleeping", COUNTED, SleepingLatency(), COST, times_rxe=2),
+            replace(_counted(size=64), seconds=0.03), COST, bound=5000),
+        Row("write-small-qps", "64 B WRITE, over 10,000 QPs", COUNTED,
+            BatchedStreams((Flow(size=64, settings="qps=10000"),), seconds=0.1, warmup=0.8), COST,
+            bound=16000, transports=RDMA),
+        Row("latency", "64 B latency, sleeping", COUNTED, SleepingLatency(), COST, bound=17500),
         Row("odp", "64 KiB WRITE, resident ODP over pinned", COUNTED, _counted(settings="odp=1"),
             SHARE, write, bound=0.85, transports=(TCROCE,)),
         Row("wall-write", "64 KiB WRITE, MTU 9000", TIMED, timed, RATE),
@@ -95,7 +119,7 @@ def _speed() -> list[Row]:
         Row("nvme-write", "NVMe-oF 1 MiB write", TIMED, NvmeOverFabrics("write", "1m", 4), RATE,
             times_rxe=2),
         Row("guests", "64 KiB WRITE, MTU 1500", PAIR, replace(timed_1500, seconds=2), RATE,
-            times_rxe=2),
+            times_rxe=2.3),
     ]
 
 
@@ -123,7 +147,7 @@ def _scale() -> list[Row]:
         Row("scale-qps", "64 B WRITEs on 10,000 QPs over one", TIMED, over_qps(10000), SHARE,
             over_qps(1), bound=0.7, transports=RDMA),
         Row("scale-idle-memory", "Memory of an idle QP of depth 16", COUNTED, many,
-            Figure("qp_bytes", "KiB", 1 / KIB, True), bound=20, transports=RDMA),
+            Figure("qp_bytes", "KiB", 1 / KIB, True), bound=14, transports=RDMA),
         Row("scale-idle-cpu", "CPU in use with 2,000 idle QPs", COUNTED, many,
             Figure("busy_cpus", "%", 100, True), bound=0.2, transports=RDMA),
         growth("scale-create", "Cost of a QP, 2,000 over 200", many, few, "qp_ns"),
@@ -183,4 +207,4 @@ def _networks() -> list[Row]:
     ]
 
 
-ROWS = _speed() + _scale() + _networks()
+ROWS = _nics() + _speed() + _scale() + _networks()

@@ -2,16 +2,82 @@
 """Where links come from: virtual cables inside one guest, or the network between two hosts."""
 
 import json
-from contextlib import ExitStack, contextmanager
+import os
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import ContextManager, Iterator, Protocol
 
 from hosts import Failure, Host
-from links import RXE, End, Link, Path
+from links import RXE, SIW, End, Link, Path
 
 
 class Testbed(Protocol):
     def link(self, transport: str, path: Path) -> ContextManager[Link]:
         ...
+
+
+def _route_across(near: End, far: End, table: int) -> None:
+    near.host.script('''
+        ip "$1" route add "$4" dev "$2" src "$3" table "$5"
+        ip "$1" rule add pref "$5" iif lo to "$4" lookup "$5"''',
+                     "-6" if ":" in near.address else "-4", near.interface, near.address,
+                     far.address, table)
+
+
+@contextmanager
+def _with_devices(transport: str, ends: list[End], spent: str = "") -> Iterator[Link]:
+    """The devices last for one run. While Soft-RoCE is loaded, GRO merges nothing for tcroce."""
+    with ExitStack() as undo:
+        made = []
+        for end, name in zip(ends, ("bench_client", "bench_server")):
+            if transport == RXE and not end.host.script("ls /sys/module/rdma_rxe || true"):
+                undo.callback(end.host.run, "rmmod", "rdma_rxe")
+            made.append(end.with_device(transport, name))
+            undo.callback(made[-1].remove_device)
+        yield Link(transport, made[0], made[1], spent)
+
+
+class NicModel:
+    """The two ports of selftests/nic, in the first namespace of a OneGuest."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.path: Path | None = None
+        self.ends = {ipv6: [End(host, f"nic{n}", f"{prefix}{n + 1}") for n in range(2)]
+                     for ipv6, prefix in ((False, "10.79.0."), (True, "fd79::"))}
+
+    def _plug_in(self, path: Path) -> None:
+        self.host.script('''
+            [ ! -d /sys/module/nic_model ] || rmmod nic_model
+            for table in 101 102; do
+                ip -4 rule del pref $table 2>/dev/null || true
+                ip -6 rule del pref $table 2>/dev/null || true
+            done
+            insmod "$1" "rx_buffer=$2"
+            for n in 0 1; do
+                ethtool -K nic$n tx-udp-segmentation "$4"
+                ip link set nic$n up mtu "$3"
+                ip address add 10.79.0.$((n + 1))/24 dev nic$n
+                ip address add fd79::$((n + 1))/64 dev nic$n nodad
+            done
+            for n in 0 1; do
+                ip neighbour add fd79::$((2 - n)) dev nic$n \
+                    lladdr "$(cat /sys/class/net/nic$((1 - n))/address)"
+            done''', os.environ["NIC_MODULE"], 4096 if path.mtu > 1500 else 2048, path.mtu,
+                         "on" if path.uso else "off")
+        for a, b in self.ends.values():
+            _route_across(a, b, 101)
+            _route_across(b, a, 102)
+        self.path = path
+
+    def link(self, transport: str, path: Path) -> ContextManager[Link]:
+        if path != self.path:
+            self._plug_in(path)
+        if transport == SIW:
+            self.host.script('''[ -d /sys/module/siw ] || {
+                modprobe -a rdma_ucm $(modinfo -F depends "$1" | tr , " "); insmod "$1"; }''',
+                             os.environ["SIW_MODULE"])
+        return _with_devices(transport, self.ends[path.ipv6],
+                             "/sys/module/nic_model/parameters/hardware_ns")
 
 
 class OneGuest:
@@ -24,15 +90,19 @@ class OneGuest:
         self.host = Host()
         self.links: dict[tuple[str, bool], Link] = {}
         self.paths: dict[Link, Path] = {}
+        self.nics = NicModel(self.host)
         self.host.script('''
             ip netns add wire
-            ip rule add pref 1000 lookup local
-            ip rule del pref 0
+            for family in -4 -6; do
+                ip $family rule add pref 1000 lookup local
+                ip $family rule del pref 0
+            done
             sysctl -qw net.ipv4.conf.all.accept_local=1 net.ipv4.conf.all.arp_ignore=1 \
                 net.ipv4.tcp_no_metrics_save=1''')
 
-    @contextmanager
-    def link(self, transport: str, path: Path) -> Iterator[Link]:
+    def link(self, transport: str, path: Path) -> ContextManager[Link]:
+        if path.nic:
+            return self.nics.link(transport, path)
         key = transport, path.shaped
         if key not in self.links:
             self.links[key] = self._make(*key)
@@ -40,7 +110,7 @@ class OneGuest:
         if self.paths.get(link) != path:
             self._shape(link, path)
             self.paths[link] = path
-        yield link
+        return nullcontext(link)
 
     def _make(self, transport: str, shaped: bool) -> Link:
         n = len(self.links) + 1
@@ -62,12 +132,9 @@ class OneGuest:
         else:
             self.host.run("ip", "link", "add", a.interface, "type", "veth", "peer", b.interface)
         for table, (near, far) in enumerate([(a, b), (b, a)], start=2 * n):
-            self.host.script('''
-                ip link set "$1" up
-                ip address add "$2/24" dev "$1"
-                ip route add "$3" dev "$1" src "$2" table "$4"
-                ip rule add pref "$4" iif lo to "$3" lookup "$4"''',
-                             near.interface, near.address, far.address, table)
+            self.host.script('ip link set "$1" up; ip address add "$2/24" dev "$1"',
+                             near.interface, near.address)
+            _route_across(near, far, table)
         return Link(transport, *(e.with_device(transport, f"rdma_{e.interface}") for e in (a, b)))
 
     def _shape(self, link: Link, path: Path) -> None:
@@ -105,11 +172,5 @@ class TwoHosts:
             return End(host, interface, found["addr_info"][0]["local"])
         raise Failure(f"{interface} has no IPv4 address. Give it one that the other host reaches.")
 
-    @contextmanager
-    def link(self, transport: str, path: Path) -> Iterator[Link]:
-        with ExitStack() as undo:
-            ends = []
-            for end, name in zip(self.ends, ("bench_client", "bench_server")):
-                ends.append(end.with_device(transport, name))
-                undo.callback(ends[-1].remove_device)
-            yield Link(transport, *ends)
+    def link(self, transport: str, path: Path) -> ContextManager[Link]:
+        return _with_devices(transport, self.ends)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hosts import Failure, Process, last_line
 from jobs import Job, Sample, fresh_port
-from links import TCP, End, Link
+from links import SIW, TCP, End, Link
 
 Record = dict[str, Any]
 
@@ -38,17 +38,19 @@ def _records(client: Process, server: Process) -> list[Record]:
 def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[list[Record]]:
     """Connect all the flows, and then start them together."""
     a, b = link.client, link.server
+    spent = [f"spent={link.spent}"] if link.spent else []
     with ExitStack() as running:
         pairs = []
         for flow in flows:
             port = fresh_port()
             server = running.enter_context(b.host.start(
-                b.host.load, "serve", b.address, port, *_device(b),
+                b.host.load, "serve", b.address, port, *_device(b), *spent,
                 cpu=flow.cpu, realtime=flow.realtime))
             b.host.await_listener(server, port)
             client = running.enter_context(a.host.start(
                 a.host.load, "tcp" if link.transport == TCP else flow.op, b.address, port,
                 *_device(a), "gated=1", f"size={flow.size}", *timing, *flow.settings.split(),
+                *spent, f"cm={link.transport == SIW:d}",
                 cpu=flow.cpu, realtime=flow.realtime))
             client.await_ready()
             pairs.append((client, server))
@@ -76,7 +78,7 @@ class Streams(Timed):
         return [self._sample(interval) for interval in zip(*per_flow)]
 
     def _sample(self, records: tuple[Record, ...]) -> Sample:
-        rates = [r["bytes"] / (r["end_ns"] - r["start_ns"]) * 1e9 for r in records]
+        rates = [r["bytes"] / (r["end_ns"] - r["start_ns"] - r["spent_ns"]) * 1e9 for r in records]
         total = sum(rates)
         return {
             "bytes_per_s": total,

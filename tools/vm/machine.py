@@ -21,11 +21,17 @@ class Arch:
     foreign: Optional[Foreign] = None   # None if the guest runs the host's programs
 
 
+# QEMU's "max" gains features with each release, and those change the counts. Without ERMS, as
+# "rep movsb" would count once for each byte.
+COUNTED_X86 = ("qemu64-v1,+ssse3,+sse4.1,+sse4.2,+popcnt,+movbe,+abm,+bmi1,+bmi2,+adx,+aes,"
+               "+pclmulqdq,+xsave,+xsaveopt,+avx,+avx2,+fma,+f16c,+fsgsbase,+rdtscp,+rdrand,"
+               "+smep,+smap,+arat")
+
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
     # With CMPXCHG16B, QEMU 7.2 has crashed its guests.
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
-                   cpu="max,-pclmulqdq,-erms,-cx16", counted_cpu="max,-erms",
+                   cpu="max,-pclmulqdq,-erms,-cx16", counted_cpu=COUNTED_X86,
                    console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
     "arm64": Arch(qemu="qemu-system-aarch64", board="virt", cpu="cortex-a72",

@@ -6,7 +6,6 @@
 
 #define PORT		1
 #define ACCESS		(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
-#define READS		16
 #define ACK_TIMEOUT	14	/* 67 ms, as in perftest */
 #define RNR_TIMER	12	/* 0.64 ms, likewise */
 
@@ -17,23 +16,25 @@ static void *need(void *object, const char *what)
 	return object;
 }
 
-static struct ibv_device *find_device(const char *name)
+struct ibv_context *device_find(const struct side *side)
 {
 	struct ibv_device **list = need(ibv_get_device_list(NULL), "list the RDMA devices");
+	const char *name = side->device;
 
 	if (!name)
 		errx(2, "say which RDMA device to use, with device=NAME");
 	for (; *list; list++)
 		if (!strcmp(ibv_get_device_name(*list), name))
-			return *list;
+			return need(ibv_open_device(*list), "open the device");
 	errx(1, "%s is not among the devices that ibv_devices lists", name);
 }
 
-void device_open(struct device *dev, const struct side *side, unsigned int cq_entries)
+void device_open(struct device *dev, struct ibv_context *context, const struct side *side,
+		 unsigned int cq_entries)
 {
 	struct ibv_port_attr port;
 
-	dev->context = need(ibv_open_device(find_device(side->device)), "open the device");
+	dev->context = context;
 	dev->pd = need(ibv_alloc_pd(dev->context), "allocate a PD");
 	dev->channel = need(ibv_create_comp_channel(dev->context), "create a completion channel");
 	dev->cq = need(ibv_create_cq(dev->context, cq_entries, NULL, dev->channel, 0),
@@ -52,13 +53,19 @@ struct ibv_mr *device_register(struct device *dev, void *start, size_t length, b
 	return need(ibv_reg_mr(dev->pd, start, length, access), "register memory");
 }
 
-struct ibv_qp *device_create_qp(struct device *dev, unsigned int sends, unsigned int receives)
+struct ibv_qp_init_attr device_qp_attr(struct device *dev, unsigned int sends,
+				       unsigned int receives)
 {
-	struct ibv_qp_init_attr init = {
+	return (struct ibv_qp_init_attr){
 		.send_cq = dev->cq, .recv_cq = dev->cq, .qp_type = IBV_QPT_RC, .sq_sig_all = 1,
 		.cap = { .max_send_wr = sends, .max_recv_wr = receives,
 			 .max_send_sge = 1, .max_recv_sge = 1 },
 	};
+}
+
+struct ibv_qp *device_create_qp(struct device *dev, unsigned int sends, unsigned int receives)
+{
+	struct ibv_qp_init_attr init = device_qp_attr(dev, sends, receives);
 
 	return need(ibv_create_qp(dev->pd, &init), "create a QP");
 }

@@ -4,6 +4,7 @@
 
 #include <err.h>
 #include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #define NS_PER_MS	1000000ull
 #define NS_PER_S	1000000000ull
 #define MAX_INTERVALS	16
+#define READS		16	/* in flight on a QP */
 
 enum op { OP_WRITE, OP_SEND, OP_READ, OP_TCP };
 
@@ -32,6 +34,7 @@ struct plan {
 	uint32_t poll;		/* spin instead of sleeping */
 	uint32_t odp;
 	uint32_t verify;	/* compare every message with what was sent */
+	uint32_t cm;		/* connect through rdma_cm, as iWARP has to */
 };
 
 /* What differs between the two sides. */
@@ -40,6 +43,7 @@ struct side {
 	uint32_t gid_index;
 	uint32_t gated;		/* say "ready", and start when standard input ends */
 	int control;		/* the TCP connection to the other side */
+	const char *spent;	/* a file with the nanoseconds that a model of hardware has taken */
 };
 
 /* control.c */
@@ -62,14 +66,15 @@ size_t pattern_offset(const struct plan *plan, uint64_t message);
 /* meter.c */
 struct meter {
 	const struct plan *plan;
+	const char *spent;
 	unsigned int marks;
-	struct { uint64_t ns, bytes; } mark[MAX_INTERVALS + 1];
+	struct { uint64_t ns, bytes, spent_ns; } mark[MAX_INTERVALS + 1];
 	uint64_t bytes;
 	uint64_t due_ns;
 };
 
 uint64_t now_ns(void);
-void meter_start(struct meter *meter, const struct plan *plan);
+void meter_start(struct meter *meter, const struct side *side, const struct plan *plan);
 bool meter_count(struct meter *meter, uint64_t bytes);
 void meter_print(const struct meter *meter);
 void time_round_trips(const struct plan *plan, void (*round_trip)(void *), void *arg);
@@ -85,10 +90,19 @@ struct device {
 	enum ibv_mtu mtu;
 };
 
-void device_open(struct device *dev, const struct side *side, unsigned int cq_entries);
+struct ibv_context *device_find(const struct side *side);
+void device_open(struct device *dev, struct ibv_context *context, const struct side *side,
+		 unsigned int cq_entries);
+struct ibv_qp_init_attr device_qp_attr(struct device *dev, unsigned int sends,
+				       unsigned int receives);
 struct ibv_mr *device_register(struct device *dev, void *start, size_t length, bool odp);
 struct ibv_qp *device_create_qp(struct device *dev, unsigned int sends, unsigned int receives);
 void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn);
+
+/* cm.c: one QP, between the two addresses of the control connection. */
+struct rdma_cm_id *cm_begin(const struct side *side, bool serving);
+struct ibv_qp *cm_connect(struct rdma_cm_id *id, struct device *dev, unsigned int sends,
+			  unsigned int receives, bool serving);
 
 /* rdma.c, tcp.c, objects.c */
 void rdma_client(const struct side *side, const struct plan *plan);

@@ -12,7 +12,7 @@ static const char usage[] =
 	"usage: load serve ADDRESS PORT [device=NAME gid=INDEX]\n"
 	"       load write|send|read|tcp ADDRESS PORT [device=NAME gid=INDEX] [SETTING=NUMBER]...\n"
 	"       load objects device=NAME gid=INDEX [qps=N] [mrs=N] [interval_ms=N]\n"
-	"The settings are the members of struct plan, and \"gated\".";
+	"The settings are the members of struct plan, \"gated\" and \"spent=FILE\".";
 
 static const char *const op_names[] = {
 	[OP_WRITE] = "write", [OP_SEND] = "send", [OP_READ] = "read", [OP_TCP] = "tcp",
@@ -32,7 +32,7 @@ static const struct setting {
 } settings[] = {
 	PLAN(size), PLAN(depth), PLAN(qps), PLAN(mrs), PLAN(warmup_ms), PLAN(interval_ms),
 	PLAN(intervals), PLAN(echo), PLAN(pause_us), PLAN(poll), PLAN(odp), PLAN(verify),
-	{ "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
+	PLAN(cm), { "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
 };
 
 static const char *after(const char *word, const char *prefix)
@@ -60,6 +60,8 @@ static void parse(char **words)
 	for (; *words; words++) {
 		if (after(*words, "device="))
 			side.device = after(*words, "device=");
+		else if (after(*words, "spent="))
+			side.spent = after(*words, "spent=");
 		else
 			parse_number(*words);
 	}
@@ -72,8 +74,8 @@ static void check_plan(void)
 		errx(2, "counts must be positive, and intervals at most %d", MAX_INTERVALS);
 	if (plan.op == OP_WRITE && plan.verify)
 		errx(2, "only the last WRITE can be verified, and it always is; use send or read");
-	if (plan.op == OP_SEND && plan.qps > 1)
-		errx(2, "send uses one QP; use write or read for more");
+	if ((plan.op == OP_SEND || plan.cm) && plan.qps > 1)
+		errx(2, "send and cm use one QP; use write or read for more");
 }
 
 static void serve(const char *address, const char *port)

@@ -15,9 +15,24 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-void meter_start(struct meter *meter, const struct plan *plan)
+void meter_start(struct meter *meter, const struct side *side, const struct plan *plan)
 {
-	*meter = (struct meter){ .plan = plan, .due_ns = now_ns() + plan->warmup_ms * NS_PER_MS };
+	*meter = (struct meter){
+		.plan = plan,
+		.spent = side->spent,
+		.due_ns = now_ns() + plan->warmup_ms * NS_PER_MS,
+	};
+}
+
+static uint64_t read_number(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	uint64_t number;
+
+	if (!file || fscanf(file, "%" SCNu64, &number) != 1)
+		err(1, "cannot read a number from %s", path);
+	fclose(file);
+	return number;
 }
 
 /*
@@ -31,6 +46,7 @@ bool meter_count(struct meter *meter, uint64_t bytes)
 	meter->bytes += bytes;
 	if (now >= meter->due_ns) {
 		meter->mark[meter->marks].ns = now;
+		meter->mark[meter->marks].spent_ns = meter->spent ? read_number(meter->spent) : 0;
 		meter->mark[meter->marks++].bytes = meter->bytes;
 		meter->due_ns = now + meter->plan->interval_ms * NS_PER_MS;
 	}
@@ -41,8 +57,9 @@ void meter_print(const struct meter *meter)
 {
 	for (unsigned int i = 1; i < meter->marks; i++)
 		printf("{\"start_ns\": %" PRIu64 ", \"end_ns\": %" PRIu64 ", \"bytes\": %" PRIu64
-		       "}\n", meter->mark[i - 1].ns, meter->mark[i].ns,
-		       meter->mark[i].bytes - meter->mark[i - 1].bytes);
+		       ", \"spent_ns\": %" PRIu64 "}\n", meter->mark[i - 1].ns, meter->mark[i].ns,
+		       meter->mark[i].bytes - meter->mark[i - 1].bytes,
+		       meter->mark[i].spent_ns - meter->mark[i - 1].spent_ns);
 }
 
 /* Returns how much longer than @ns it took to get the CPU back. */

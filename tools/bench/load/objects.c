@@ -57,7 +57,7 @@ void cost_of_objects(const struct side *side, const struct plan *plan)
 	struct device dev;
 	uint64_t start;
 
-	device_open(&dev, side, plan->depth);
+	device_open(&dev, device_find(side), side, plan->depth);
 
 	before = free_bytes();
 	start = now_ns();

@@ -24,20 +24,13 @@ struct flow {
 	uint64_t posted, completed;
 };
 
-static void flow_open(struct flow *f, const struct side *side, unsigned int receives)
+static void connect_by_hand(struct flow *f, unsigned int receives)
 {
 	const struct plan *plan = f->plan;
 	uint64_t *qpns = allocate(plan->qps, sizeof(*qpns));
 	struct device *dev = &f->dev;
 	union ibv_gid gid;
 	enum ibv_mtu mtu;
-
-	f->control = side->control;
-	f->slot_count = plan->verify ? receives ?: plan->depth : 1;
-	device_open(dev, side, plan->depth + receives);
-	f->pattern = device_register(dev, pattern_make(plan), pattern_length(plan), plan->odp);
-	f->slots = device_register(dev, allocate(f->slot_count, plan->size),
-				   (size_t)f->slot_count * plan->size, plan->odp);
 
 	put_bytes(f->control, &dev->gid, sizeof(gid));
 	put_word(f->control, dev->mtu);
@@ -46,7 +39,6 @@ static void flow_open(struct flow *f, const struct side *side, unsigned int rece
 	if (mtu < dev->mtu)
 		dev->mtu = mtu;
 
-	f->qps = allocate(plan->qps, sizeof(*f->qps));
 	for (uint32_t i = 0; i < plan->qps; i++)
 		f->qps[i] = device_create_qp(dev, plan->depth, receives ?: 1);
 	/* One side speaks at a time, or both could block on full socket buffers. */
@@ -58,6 +50,26 @@ static void flow_open(struct flow *f, const struct side *side, unsigned int rece
 				qpns[i] = get_word(f->control);
 	for (uint32_t i = 0; i < plan->qps; i++)
 		device_connect_qp(dev, f->qps[i], gid, qpns[i]);
+}
+
+static void flow_open(struct flow *f, const struct side *side, unsigned int receives)
+{
+	const struct plan *plan = f->plan;
+	struct rdma_cm_id *id = plan->cm ? cm_begin(side, f->serving) : NULL;
+	struct device *dev = &f->dev;
+
+	f->control = side->control;
+	f->slot_count = plan->verify ? receives ?: plan->depth : 1;
+	device_open(dev, id ? id->verbs : device_find(side), side, plan->depth + receives);
+	f->pattern = device_register(dev, pattern_make(plan), pattern_length(plan), plan->odp);
+	f->slots = device_register(dev, allocate(f->slot_count, plan->size),
+				   (size_t)f->slot_count * plan->size, plan->odp);
+
+	f->qps = allocate(plan->qps, sizeof(*f->qps));
+	if (id)
+		f->qps[0] = cm_connect(id, dev, plan->depth, receives ?: 1, f->serving);
+	else
+		connect_by_hand(f, receives);
 }
 
 static struct ibv_sge slot(const struct flow *f, uint64_t message)
@@ -164,11 +176,11 @@ static void round_trip(void *flow)
 	reap(flow);
 }
 
-static void stream(struct flow *f)
+static void stream(struct flow *f, const struct side *side)
 {
 	struct meter meter;
 
-	meter_start(&meter, f->plan);
+	meter_start(&meter, side, f->plan);
 	do {
 		while (f->posted - f->completed < f->plan->depth)
 			post_send(f);
@@ -189,7 +201,7 @@ void rdma_client(const struct side *side, const struct plan *plan)
 	if (plan->echo)
 		time_round_trips(plan, round_trip, &f);
 	else
-		stream(&f);
+		stream(&f, side);
 	if (plan->op == OP_READ && !plan->verify)
 		verify(&f, 0);
 	finish(side);

@@ -73,6 +73,7 @@ void tcp_client(const struct side *side, const struct plan *plan, int data)
 	for (unsigned int i = 0; i < meter.marks; i++) {
 		meter.mark[i].ns = get_word(side->control);
 		meter.mark[i].bytes = get_word(side->control);
+		meter.mark[i].spent_ns = get_word(side->control);
 	}
 	meter_print(&meter);
 }
@@ -95,7 +96,7 @@ void tcp_server(const struct side *side, const struct plan *plan, int data)
 		if (n <= 0)
 			errx(1, "the other side has gone");
 		if (!meter.plan)
-			meter_start(&meter, plan);
+			meter_start(&meter, side, plan);
 		if (plan->verify)
 			verify(plan, pattern, meter.bytes, buffer, n);
 	} while (meter_count(&meter, n));
@@ -104,5 +105,6 @@ void tcp_server(const struct side *side, const struct plan *plan, int data)
 	for (unsigned int i = 0; i < meter.marks; i++) {
 		put_word(side->control, meter.mark[i].ns);
 		put_word(side->control, meter.mark[i].bytes);
+		put_word(side->control, meter.mark[i].spent_ns);
 	}
 }
