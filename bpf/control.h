@@ -33,10 +33,15 @@ static inline void control_ack(const struct rx *rx)
 	if (delay_pays(&resp->delay, rx->entry->requester.next_psn) && rx_selective(rx) &&
 	    !resp->open_op && !rx->state->run.out_of_order)
 		mode = CONTROL_DELAYED;
-	if (control_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(resp->epsn), mode) || replaces)
+	else if (delay_for_round(rx->state->train.end - rx->state->train.head.start) &&
+		 !rx->state->wake_key && !rx->state->run.out_of_order)
+		mode = CONTROL_AFTER_ROUND;
+	if (control_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(resp->epsn), mode))
 		return;
-	rx_count(rx, acks_sent);
-	if (resp->delay.waiting)
+	rx_add(rx, acks_sent, !replaces);
+	if (mode == CONTROL_AFTER_ROUND)
+		resp->delay.due_ns = TCROCE_NEVER;
+	else if (resp->delay.waiting && (!replaces || resp->delay.due_ns == TCROCE_NEVER))
 		resp->delay.due_ns = rx_now(rx) + DELAY_NS;
 }
 

@@ -25,18 +25,15 @@ struct tx {
 	const struct tcroce_config_entry *config;
 };
 
-static long tx_stamp_packet(__u64 index, void *context)
+/* Traces the current packet, and applies the fault rules to it. */
+static __noinline void tx_watch_packet(const struct tx *tx)
 {
 	enum tcroce_fault_action fault = FAULT_UNUSED;
-	const struct tx *tx = context;
 	struct tx_state *state = tx->state;
 	struct train *train = &state->train;
-	__u32 covered = train->len - ROCE_ICRC_LEN;
-	__s64 crc;
 
-	if (!(tx->config->trace ? train_load(train, tx->skb) : train_load_bth(train, tx->skb)))
-		return 1;
-
+	if (!train_load(train, tx->skb))
+		return;
 	if (tx->config->faults)
 		fault = fault_pick(train, state->note.dev, state->note.qpn, DIR_TX);
 	if (trace_wanted(tx->config, state->note.qpn))
@@ -46,14 +43,24 @@ static long tx_stamp_packet(__u64 index, void *context)
 	/* While a device has rules, the module sends no trains. */
 	if (fault == FAULT_DROP)
 		state->dropped = true;
+	train->sums[0].crc ^= fault == FAULT_CORRUPT;
+}
 
-	crc = train_crc(train, tx->skb, train->ip_id, covered);
-	if (crc < 0 || bpf_tcroce_stamp(tx->skb, train->offset + covered,
-					icrc_finish(crc ^ (fault == FAULT_CORRUPT))))
+static long tx_stamp_packets(__u64 index, void *context)
+{
+	const struct tx *tx = context;
+	struct train *train = &tx->state->train;
+	bool watched = tx->config->trace || tx->config->faults;
+
+	if (!train_sum(train, tx->skb, train->ip_id, watched ? 1 : TRAIN_SUMS, ROCE_ICRC_LEN))
+		return 1;
+	if (watched)
+		tx_watch_packet(tx);
+	if (bpf_tcroce_stamp(tx->skb, &train->summing, train->sums, sizeof(train->sums)))
 		return 1;
 
-	state->packets++;
-	train_next(train);
+	tx->state->packets += train->summing.count;
+	train_skip(train, train->summing.count);
 	return !train->len;
 }
 
@@ -108,7 +115,7 @@ static inline int egress(struct __sk_buff *skb)
 
 	if (!train_find(&state->train.head, skb) || train_open(&state->train, skb))
 		return TC_ACT_SHOT;
-	bpf_loop(TRAIN_MAX_PACKETS, tx_stamp_packet, &tx, 0);
+	bpf_loop(TRAIN_MAX_PACKETS, tx_stamp_packets, &tx, 0);
 	if (state->train.len)
 		return TC_ACT_SHOT;
 	tx_count(state);

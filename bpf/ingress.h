@@ -9,6 +9,7 @@
 #include "requester.h"
 #include "responder.h"
 #include "stretch.h"
+#include "trials.h"
 #include "unreliable.h"
 #include "validate.h"
 
@@ -107,7 +108,9 @@ static long rx_step(__u64 index, void *context)
 		if (!rx->config->no_congestion && rx_reliable(rx))
 			requester_congested(rx);
 	} else if (op == OP_PROOF) {
-		rx->entry->peer_is_tcroce = true;
+		rx_peer_proved(rx);
+	} else if (op == OP_TRIAL) {
+		trials_packet(rx);
 	} else if (!rx_reliable(rx)) {
 		unreliable_packet(rx);
 	} else if (roce_is_request(op)) {
@@ -127,6 +130,9 @@ static inline __u64 rx_finish(struct rx *rx)
 		recovery_refused(rx);
 	if (rx_reliable(rx) && qp_receives(rx->entry)) {
 		responder_finish(rx);
+		if (trial_due(&rx->entry->trial, trial_clock(&rx->entry->counters)) &&
+		    rx_selective(rx))
+			trials_send(rx);
 		if (qp_sends(rx->entry))
 			requester_finish(rx);
 		if (qp_sends(rx->entry))

@@ -184,7 +184,7 @@ static __noinline void requester_packet(const struct rx *rx)
 	if (!psn_within(pkt->psn, req->unacked_psn, req->next_psn)) {
 		if (requester_is_offer(rx, pkt)) {
 			if (!rx->config->no_recovery) {
-				rx->entry->peer_is_tcroce = true;
+				rx_peer_proved(rx);
 				control_proof(rx);
 			}
 			return;

@@ -118,6 +118,13 @@ static inline __u32 rx_peer_token(const struct rx *rx)
 	return report_token(rx->entry->peer_qpn, rx->entry->qpn);
 }
 
+/* By an offer or a proof, which the first release does not make. Nor does it know trials. */
+static inline void rx_peer_proved(const struct rx *rx)
+{
+	rx->entry->peer_is_tcroce = true;
+	rx->entry->trial.possible = true;
+}
+
 /* The peer has used an extension, which proves it if it signs; see report.h. */
 static inline void rx_extension_seen(const struct rx *rx)
 {

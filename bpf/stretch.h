@@ -15,12 +15,6 @@
 #include "requester.h"
 #include "responder.h"
 
-struct stretch {
-	const struct rx *rx;
-	__be32 bth[2];
-	__u32 len;
-};
-
 /* The current packet has been validated, and the train stands on the next. */
 static inline bool stretch_may_begin(const struct rx *rx)
 {
@@ -38,26 +32,27 @@ static inline bool stretch_may_begin(const struct rx *rx)
 	       responder_permits(rx, pkt);
 }
 
-static long stretch_extend(__u64 index, void *context)
+/*
+ * How many packets, from the train's current one on, have been summed already, are intact,
+ * and have its BTH but for the PSNs that follow @psn. Adds their AckReq bits to *@asked.
+ */
+static __noinline __u32 stretch_followers(struct train *train, __u32 psn, __u8 *asked)
 {
-	const struct stretch *stretch = context;
-	struct __sk_buff *skb = stretch->rx->skb;
-	struct tcroce_packet *packet = &stretch->rx->state->packet;
-	struct train *train = &stretch->rx->state->train;
-	__u32 last_word;
+	__u32 end = min32(train->summing.count, TRAIN_SUMS), first = train->sum, any = 0;
+	__u64 shared = *(const __u64 *)train->sums[first % TRAIN_SUMS].bth;
+	__u32 count;
 
-	if (train->len != stretch->len || !train_load_bth(train, skb))
-		return 1;
-	last_word = from_be32(train->header[2]);
-	if (train->header[0] != stretch->bth[0] || train->header[1] != stretch->bth[1] ||
-	    (last_word & PSN_MASK) != psn_add(packet->roce.psn, index + 1) ||
-	    !train_icrc_ok(train, skb))
-		return 1;
+	for (count = 0; count < TRAIN_SUMS && first + count < end; count++) {
+		const struct tcroce_sum *sum = &train->sums[(first + count) % TRAIN_SUMS];
+		__u32 last_word = from_be32(sum->bth[2]);
 
-	packet->roce.ack_req |= last_word >> 31;
-	packet->followers = index + 1;
-	train_next(train);
-	return 0;
+		if (sum->crc != ICRC_RESIDUE || *(const __u64 *)sum->bth != shared ||
+		    (last_word - ++psn) & PSN_MASK)
+			break;
+		any |= last_word;
+	}
+	*asked |= any >> 31;
+	return count;
 }
 
 static inline bool stretch_place(const struct rx *rx)
@@ -88,35 +83,30 @@ static __noinline bool stretch_execute(const struct rx *rx)
 	struct rx_state *state = rx->state;
 	struct tcroce_packet *packet = &state->packet;
 	struct train *train = &state->train;
-	struct stretch stretch = {
-		.rx = rx,
-		.bth = { train->header[0], train->header[1] },
-		.len = roce_wire_len(&packet->roce),
-	};
-	__u32 first = from_be32(train->header[0]), offset = train->offset;
+	__u32 first = from_be32(train->header[0]), len = train->len;
 	__u8 ack_req = packet->roce.ack_req;
-	__u16 ip_id = train->ip_id;
-	bool placed;
 
 	/* The next packet stands for all the followers in the checks that the first has passed. */
-	if (!state->loaded || roce_dest_qpn(train->header) != packet->roce.qpn ||
+	if (!state->loaded || len != roce_wire_len(&packet->roce) ||
+	    roce_dest_qpn(train->header) != packet->roce.qpn ||
 	    (first & ~BTH0_MIGREQ) != ((__u32)packet->roce.opcode << 24 | packet->roce.pkey))
 		return false;
 
-	bpf_loop(STRETCH_MAX_FOLLOWERS, stretch_extend, &stretch, 0);
-	placed = packet->followers && stretch_place(rx);
-	if (placed) {
-		rx_add(rx, rx_packets, packet->followers);
-		rx_add(rx, rx_bytes, packet->followers * stretch.len);
-	} else {
+	packet->followers = stretch_followers(train, packet->roce.psn, &packet->roce.ack_req);
+	if (!packet->followers)
+		return false;
+	if (!stretch_place(rx)) {
 		state->run.no_stretch = true;
 		packet->followers = 0;
 		packet->roce.ack_req = ack_req;
-		train->ip_id = ip_id;
-		train_seek(train, offset);
+		return !qp_receives(rx->entry);
 	}
+
+	rx_add(rx, rx_packets, packet->followers);
+	rx_add(rx, rx_bytes, packet->followers * len);
+	train_skip(train, packet->followers);
 	state->loaded = train_load(train, rx->skb);
-	return placed || !qp_receives(rx->entry);
+	return true;
 }
 
 #endif /* TCROCE_STRETCH_H */

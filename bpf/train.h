@@ -7,7 +7,6 @@
 #define TCROCE_TRAIN_H
 
 #include "env.h"
-#include "icrc.h"
 #include "kfuncs.h"
 
 #define TRAIN_ETH_LEN		14
@@ -20,7 +19,7 @@
 #define TRAIN_MIN_PACKET	(ROCE_BTH_LEN + ROCE_ICRC_LEN)
 #define TRAIN_MAX_PACKETS	(0x10000 / TRAIN_MIN_PACKET)
 #define TRAIN_IP_WORDS		(IPV6_WORDS + UDP_WORDS)
-#define TRAIN_AHEAD		32
+#define TRAIN_SUMS		64
 #define IPV4_MORE_FRAGMENTS	0x2000
 #define IPV4_FRAGMENT_OFFSET	0x1fff
 #define IP_ECN_CE		3
@@ -38,22 +37,18 @@ struct train_head {
 
 struct train {
 	struct train_head head;
-	struct icrc_prefix prefix;
 	__be32 header[ROCE_MAX_HEADER_WORDS];	/* of the current packet */
 	__u32 offset;		/* skb offsets: the current packet, */
 	__u32 end;		/* and the end of the last */
 	__u32 stride;
 	__u32 len;		/* of the current packet */
 	__u16 ip_id;		/* that it has, or will have, as a frame of its own */
-	__u16 pad;
+	__u16 doubted;		/* a packet did not fit that ID */
 
-	/* The BTHs of the packets to come, fetched together. */
-	struct {
-		__be32 bth[TRAIN_AHEAD][ROCE_BTH_LEN / 4];
-		__u32 offset;	/* of the packet that bth[next] belongs to */
-		__u32 next;
-		__u32 count;
-	} ahead;
+	/* Packets are summed many at a time. The current one's is sums[sum], if in @summing. */
+	__u32 sum;
+	struct tcroce_summing summing;
+	struct tcroce_sum sums[TRAIN_SUMS];
 };
 
 static inline __u32 train_udp(const struct train_head *head, int word)
@@ -144,15 +139,17 @@ static inline void train_seek(struct train *train, __u32 offset)
 static inline void train_rewind(struct train *train)
 {
 	train->ip_id = train_first_id(train);
-	train->ahead.count = 0;
+	train->summing.count = 0;
+	train->doubted = false;
 	train_seek(train, train->head.start);
 }
 
-/* Moves on by a packet; train->len is 0 after the last. */
-static inline void train_next(struct train *train)
+/* Moves on; train->len is 0 after the last packet. */
+static inline void train_skip(struct train *train, __u32 packets)
 {
-	train->ip_id++;
-	train_seek(train, train->offset + train->stride);
+	train->ip_id += packets;
+	train->sum += packets;
+	train_seek(train, train->offset + packets * train->stride);
 }
 
 /* Checks the IP and UDP headers against the frame, and stands on the first packet. */
@@ -182,7 +179,11 @@ static inline enum tcroce_drop train_open(struct train *train, struct __sk_buff 
 	if (train->end > skb->len || train->stride < TRAIN_MIN_PACKET)
 		return TCROCE_DROP_bad_length;
 
-	icrc_start(&train->prefix, train->head.ip, train->head.ipv6);
+	icrc_start(&train->summing.prefix, train->head.ip, train->head.ipv6);
+	icrc_mask_bth(train->summing.mask);
+	train->summing.start = train->head.ipv6 ? 0 : ICRC_IPV4_START;
+	train->summing.rising = train->head.ipv6 ? ICRC_PREFIX_WORDS : ICRC_IPV4_ID;
+	train->summing.stride = train->stride;
 	train_rewind(train);
 	return TCROCE_KEEP;
 }
@@ -201,50 +202,41 @@ static inline bool train_load(struct train *train, struct __sk_buff *skb)
 	return !bpf_tcroce_read(skb, train->offset, train->header, len);
 }
 
-/* Fetches only the BTH; cheap for one packet after another. */
-static inline bool train_load_bth(struct train *train, struct __sk_buff *skb)
+/* Sums up to @most packets of the current one's length, each less its @spared last bytes. */
+static inline bool train_sum(struct train *train, struct __sk_buff *skb, __u16 ip_id, __u32 most,
+			     __u32 spared)
 {
-	__u64 next = train->ahead.next;
+	struct tcroce_summing *summing = &train->summing;
+	__u32 left = train->end - train->offset;
 
-	if (train->len < TRAIN_MIN_PACKET)
-		return false;
-	if (next >= train->ahead.count || train->ahead.offset != train->offset) {
-		train->ahead.count = bpf_tcroce_gather(skb, train->offset, train->stride,
-						       train->ahead.bth, sizeof(train->ahead.bth));
-		if (!train->ahead.count)
-			return false;
-		next = 0;
-	}
-	__builtin_memcpy(train->header, train->ahead.bth[next % TRAIN_AHEAD], ROCE_BTH_LEN);
-	train->ahead.next = next + 1;
-	train->ahead.offset = train->offset + train->stride;
-	return true;
-}
-
-/* The CRC register after @len bytes of the current packet, or a negative errno. */
-static inline __s64 train_crc(struct train *train, struct __sk_buff *skb, __u16 ip_id, __u32 len)
-{
-	__u32 offset = train->offset + ROCE_BTH_LEN;
-	__be32 *prefix = train->prefix.word;
-
-	icrc_packet(&train->prefix, train->head.ipv6, ip_id, train->header, train->len);
-	len -= ROCE_BTH_LEN;
-	if (train->head.ipv6)
-		return bpf_tcroce_crc(skb, prefix, sizeof(train->prefix), offset, len);
-	return bpf_tcroce_crc(skb, prefix + ICRC_IPV4_START,
-			      sizeof(train->prefix) - ICRC_IPV4_START * 4, offset, len);
+	icrc_packet(&summing->prefix, train->head.ipv6, ip_id, train->len);
+	summing->offset = train->offset;
+	summing->len = train->len - spared;
+	summing->count = left > train->stride ? min32(left / train->stride, most) : 1;
+	train->sum = 0;
+	if (!bpf_tcroce_sum(skb, summing, train->sums, sizeof(train->sums)))
+		return true;
+	summing->count = 0;
+	return false;
 }
 
 /*
- * Run on over its own ICRC, the register ends at a constant. GRO merges packets
- * whose IPv4 IDs all rise or are all equal, and does not say which.
+ * Run on over its own ICRC, a packet's CRC ends at a constant. GRO merges packets
+ * whose IPv4 IDs all rise or are all equal, and does not say which. After one that is
+ * wrong they are summed singly, or a train of such would be summed over and over.
  */
 static inline bool train_icrc_ok(struct train *train, struct __sk_buff *skb)
 {
-	if (train_crc(train, skb, train->ip_id, train->len) == ICRC_RESIDUE)
+	if (train->sum >= train->summing.count &&
+	    !train_sum(train, skb, train->ip_id, train->doubted ? 1 : TRAIN_SUMS, 0))
+		return false;
+	if (train->sums[train->sum % TRAIN_SUMS].crc == ICRC_RESIDUE)
 		return true;
-	return !train->head.ipv6 && train->offset != train->head.start &&
-	       train_crc(train, skb, train_first_id(train), train->len) == ICRC_RESIDUE;
+	if (train->head.ipv6 || train->offset == train->head.start)
+		return false;
+	train->doubted = true;
+	return train_sum(train, skb, train_first_id(train), 1, 0) &&
+	       train->sums[0].crc == ICRC_RESIDUE;
 }
 
 static inline void ipv4_gid(struct tcroce_gid *gid, __be32 address)

@@ -89,7 +89,8 @@ static __noinline enum tcroce_drop validate_packet(const struct rx *rx)
 	if (train->len % 4)
 		return TCROCE_DROP_bad_length;
 	if (fault == FAULT_CORRUPT || !train_icrc_ok(train, rx->skb))
-		return TCROCE_DROP_bad_icrc;
+		return from_be32(train->header[0]) >> 24 == ROCE_OPCODE_TRIAL ?
+		       TCROCE_DROP_failed_trial : TCROCE_DROP_bad_icrc;
 	return roce_parse(&state->packet.roce, train->header, train->len);
 }
 
@@ -101,6 +102,8 @@ static inline bool validate_opcode(const struct rx *rx, const struct roce_packet
 		return true;
 	if (pkt->op == OP_PROOF)
 		return rx_reliable(rx) && pkt->psn == rx_peer_token(rx);
+	if (pkt->op == OP_TRIAL)
+		return rx->entry->peer_is_tcroce || rx->entry->responder.offers;
 	if (rx->entry->type == (request ? QPT_XRC_SEND : QPT_XRC_RECV))
 		return false;
 	if (pkt->op == OP_REPORT)
@@ -139,7 +142,7 @@ static __noinline void validate_next(const struct rx *rx, enum tcroce_drop drop)
 
 	if (state->loaded && trace_wanted(rx->config, state->note.qpn))
 		trace_packet(&state->train, &state->note, DIR_RX, drop);
-	train_next(&state->train);
+	train_skip(&state->train, 1);
 	state->loaded = train_load(&state->train, rx->skb);
 }
 

@@ -10,17 +10,14 @@
 #define from_be32(x)	be32_to_cpu(x)
 #define to_be32(x)	cpu_to_be32(x)
 #define from_be16(x)	be16_to_cpu(x)
-#define to_le32(x)	cpu_to_le32(x)
 #else
 #include <stdbool.h>
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define from_be32(x)	__builtin_bswap32(x)
 #define from_be16(x)	__builtin_bswap16(x)
-#define to_le32(x)	(x)
 #else
 #define from_be32(x)	(x)
 #define from_be16(x)	(x)
-#define to_le32(x)	__builtin_bswap32(x)
 #endif
 #define to_be32(x)	from_be32(x)
 #endif

@@ -54,7 +54,8 @@
 	X(stale_response, "A response to nothing that is outstanding")			\
 	X(hold_full, "An early packet found no room to wait in")			\
 	X(port_down, "The egress program is missing")					\
-	X(injected, "A rule of 'tcroce fault' dropped it")
+	X(injected, "A rule of 'tcroce fault' dropped it")				\
+	X(failed_trial, "Part of a trial, which shows that the peer's NIC may not segment")
 
 /* Kept per device only. */
 #define TCROCE_DEVICE_COUNTERS(X)							\
@@ -62,7 +63,9 @@
 	X(memlock_failures, "Registrations refused by the locked-memory limit")		\
 	X(odp_faults, "Pages made present for on-demand paging")			\
 	X(odp_invalidations, "On-demand pages taken back by the kernel")		\
-	X(odp_prefetches, "Pages made present by ibv_advise_mr")
+	X(odp_prefetches, "Pages made present by ibv_advise_mr")			\
+	X(trials, "Trials of whether the NIC may segment IPv4")				\
+	X(trials_passed, "Those that the peer found right")
 
 #define TCROCE_COUNTER_FIELD(name, help) __aligned_u64 name;
 #define TCROCE_DROP_VALUE(name, help) TCROCE_DROP_##name,

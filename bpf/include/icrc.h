@@ -15,16 +15,16 @@
 #define IPV6_WORDS		10
 #define UDP_WORDS		2
 
-/* IPv4's shorter prefix starts further in, so that UDP and BTH have one place. */
+/* IPv4's shorter prefix starts further in, so that UDP has one place. */
 #define ICRC_IPV4_START		(IPV6_WORDS - IPV4_WORDS)
 #define ICRC_IPV6		ICRC_LRH_WORDS
 #define ICRC_IPV4		(ICRC_IPV4_START + ICRC_LRH_WORDS)
 #define ICRC_UDP		(ICRC_LRH_WORDS + IPV6_WORDS)
-#define ICRC_BTH		(ICRC_UDP + UDP_WORDS)
-#define ICRC_PREFIX_WORDS	(ICRC_BTH + ROCE_BTH_LEN / 4)
+#define ICRC_IPV4_ID		(ICRC_IPV4 + 1)
+#define ICRC_PREFIX_WORDS	(ICRC_UDP + UDP_WORDS)
 
-/* The CRC register after a packet and its right ICRC. */
-#define ICRC_RESIDUE		0xdebb20e3
+/* The CRC-32 of a packet with its right ICRC. */
+#define ICRC_RESIDUE		0x2144df1c
 
 struct icrc_prefix {
 	__be32 word[ICRC_PREFIX_WORDS];
@@ -54,8 +54,7 @@ static inline void icrc_start(struct icrc_prefix *prefix, const __be32 *ip, bool
 }
 
 /* The part that is one packet's own. @len runs from the BTH to the end of the ICRC. */
-static inline void icrc_packet(struct icrc_prefix *prefix, bool ipv6, __u16 ip_id,
-			       const __be32 *bth, __u32 len)
+static inline void icrc_packet(struct icrc_prefix *prefix, bool ipv6, __u16 ip_id, __u32 len)
 {
 	__u32 udp_len = len + UDP_WORDS * 4;
 	__be32 *word = prefix->word;
@@ -65,18 +64,16 @@ static inline void icrc_packet(struct icrc_prefix *prefix, bool ipv6, __u16 ip_i
 	} else {
 		word[ICRC_IPV4] = (word[ICRC_IPV4] & to_be32(0xffff0000)) |
 				  to_be32((udp_len + IPV4_WORDS * 4) & 0xffff);
-		icrc_set_high(&word[ICRC_IPV4 + 1], ip_id);
+		icrc_set_high(&word[ICRC_IPV4_ID], ip_id);
 	}
 	word[ICRC_UDP + 1] = to_be32(udp_len << 16 | 0xffff);	/* checksum */
-	word[ICRC_BTH] = bth[0];
-	word[ICRC_BTH + 1] = bth[1] | to_be32(BTH1_VARIANT);
-	word[ICRC_BTH + 2] = bth[2];
 }
 
-/* From the CRC register after the last byte to the four bytes on the wire. */
-static inline __le32 icrc_finish(__u32 crc)
+static inline void icrc_mask_bth(__be32 *mask)
 {
-	return to_le32(~crc);
+	mask[0] = 0;
+	mask[1] = to_be32(BTH1_VARIANT);
+	mask[2] = 0;
 }
 
 #endif /* TCROCE_ICRC_H */

@@ -6,8 +6,8 @@
 #ifndef TCROCE_KFUNCS_H
 #define TCROCE_KFUNCS_H
 
+#include "icrc.h"
 #include "maps.h"
-#include "roce.h"
 
 /* Probes and wake-ups, which a device sends to itself. The type is for local experiments. */
 #define TCROCE_ETH_P_SELF	0x88b5
@@ -66,6 +66,9 @@ enum tcroce_control_mode {
 	CONTROL_AT_ONCE,
 	CONTROL_IN_ORDER,	/* behind the responses that are pending */
 	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join if that pays */
+	CONTROL_AFTER_ROUND,	/* an ACK, in order, that waits for the frames that came with this one */
+	CONTROL_NEW_TRIAL,	/* begins a train for the interface to cut, if it may need a trial */
+	CONTROL_IN_TRIAL,	/* goes on with that */
 };
 
 enum tcroce_resend_mode {
@@ -92,6 +95,27 @@ struct tcroce_packet {
 	__u32 followers;	/* middle packets that come next in the skb; see stretch.h */
 };
 
+/*
+ * Packets to be summed: @count, of @len bytes each, that lie @stride apart. A packet's sum is
+ * the CRC-32 of the prefix, its first three words ORed with the mask, and the rest of it.
+ */
+struct tcroce_summing {
+	struct icrc_prefix prefix;
+	__be32 mask[ROCE_BTH_LEN / 4];
+	__u16 start;		/* the first word of the prefix that counts */
+	__u16 rising;		/* if in the prefix, a word whose high half counts the packets */
+	__u32 offset;
+	__u16 stride;
+	__u16 len;
+	__u32 count;
+	__u32 pad;
+};
+
+struct tcroce_sum {
+	__be32 bth[ROCE_BTH_LEN / 4] __attribute__((aligned(8)));	/* not masked */
+	__u32 crc;
+};
+
 enum tcroce_note_flags {
 	NOTE_LOCAL = 1 << 0,		/* for an address of this same device */
 	NOTE_MULTICAST = 1 << 1,
@@ -109,6 +133,8 @@ struct tcroce_note {
 TCROCE_MAP_SIZE(tcroce_origin, 52);
 TCROCE_MAP_SIZE(tcroce_packet, 136);
 TCROCE_MAP_AT(tcroce_packet, origin, 80);
+TCROCE_MAP_SIZE(tcroce_summing, 88);
+TCROCE_MAP_SIZE(tcroce_sum, 16);
 TCROCE_MAP_SIZE(tcroce_note, 12);
 
 #ifdef __bpf__
@@ -141,12 +167,11 @@ int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn) TCROCE_
 __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
 			__u32 index) TCROCE_KFUNC;
 int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 words__sz) TCROCE_KFUNC;
-__u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,
-			__u32 bths__sz) TCROCE_KFUNC;
-__s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
-		     __u32 len) TCROCE_KFUNC;
+int bpf_tcroce_sum(struct __sk_buff *ctx, const struct tcroce_summing *how, void *sums,
+		   __u32 sums__sz) TCROCE_KFUNC;
 int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note) TCROCE_KFUNC;
-int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc) TCROCE_KFUNC;
+int bpf_tcroce_stamp(struct __sk_buff *ctx, const struct tcroce_summing *how, const void *sums,
+		     __u32 sums__sz) TCROCE_KFUNC;
 
 /* The QP's lock, which all the rest need. */
 struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;

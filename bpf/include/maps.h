@@ -9,7 +9,7 @@
 #include "counters.h"
 
 /* Raise with any change to this file, counters.h or kfuncs.h that moves a field or adds a duty. */
-#define TCROCE_LAYOUT		4
+#define TCROCE_LAYOUT		5
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -223,6 +223,15 @@ struct tcroce_congestion {
 	__u32 spare[3];		/* for a replacement policy */
 };
 
+/* Whether the NIC may cut this QP's IPv4 trains; see policy/trial.h. Written by BPF. */
+struct tcroce_trial {
+	__u32 last;		/* how far the QP had come at the last one */
+	__u8 possible;		/* the peer answers them */
+	__u8 passed;
+	__u8 unanswered;	/* in a row */
+	__u8 pad;
+};
+
 struct tcroce_qp_entry {
 	/* Written by the module. */
 	__u32 qpn;
@@ -251,6 +260,7 @@ struct tcroce_qp_entry {
 	struct tcroce_responder responder;
 	struct tcroce_requester requester;
 	struct tcroce_congestion congestion;
+	struct tcroce_trial trial;
 	struct tcroce_counters counters;
 	struct tcroce_drops drops;
 };
@@ -269,6 +279,14 @@ struct tcroce_gid_entry {
 	__u16 stacked;		/* it is a macvlan's or the like, which may have a device too */
 };
 
+/* Whether GRO merges the frames that a device receives, or why not. */
+enum tcroce_gro {
+	GRO_MERGES,
+	GRO_OFF,		/* on the interface */
+	GRO_SOFT_ROCE,		/* is loaded, and may want the port */
+	GRO_NO_SOCKET,		/* the port is another's */
+};
+
 /* Written by the module; all zeros while the id is free. */
 struct tcroce_dev_entry {
 	__u32 serial;		/* tells apart the devices that have had this id */
@@ -278,11 +296,13 @@ struct tcroce_dev_entry {
 	__u8 egress_ok;		/* as the last probe found them */
 	__u8 ingress_ok;	/* cannot be told without egress */
 	__u8 drop_in;
-	__u8 pad[5];
+	__u8 gro;		/* enum tcroce_gro */
+	__u8 takes_trains;	/* the interface segments UDP, or passes that on */
+	__u8 pad[3];
 };
 
 enum tcroce_segmentation {
-	SEGMENT_AUTO,		/* as SEGMENT_DEVICE on veth, else as SEGMENT_KERNEL */
+	SEGMENT_AUTO,		/* as SEGMENT_DEVICE where that is known to be safe */
 	SEGMENT_KERNEL,		/* the kernel cuts trains before the driver */
 	SEGMENT_DEVICE,		/* the interface gets whole trains if it takes them */
 	SEGMENT_NONE,		/* no trains: every packet is a frame of its own */
@@ -375,15 +395,15 @@ TCROCE_MAP_SIZE(tcroce_responder, 120);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
 TCROCE_MAP_SIZE(tcroce_requester, 160);
 TCROCE_MAP_SIZE(tcroce_congestion, 88);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 848);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 864);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 144);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 512);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 520);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
-TCROCE_MAP_SIZE(tcroce_stats_entry, 376);
-TCROCE_MAP_SIZE(tcroce_error_entry, 872);
+TCROCE_MAP_SIZE(tcroce_stats_entry, 400);
+TCROCE_MAP_SIZE(tcroce_error_entry, 888);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

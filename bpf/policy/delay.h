@@ -15,6 +15,7 @@
 #define DELAY_NS		500000
 #define DELAY_TURNS		7	/* that make a conversation */
 #define DELAY_MAX_WARINESS	5
+#define DELAY_BULK_BYTES	2048	/* the row "nic-4k-uso" needs this */
 
 /* An ACK is due, and our own requests have come as far as @next_psn. */
 static inline bool delay_pays(struct tcroce_delay *delay, __u32 next_psn)
@@ -22,6 +23,12 @@ static inline bool delay_pays(struct tcroce_delay *delay, __u32 next_psn)
 	delay->turns = next_psn == delay->request_psn ? 0 : min32(delay->turns + 1, 0xff);
 	delay->request_psn = next_psn;
 	return delay->turns >= DELAY_TURNS << min32(delay->wariness, DELAY_MAX_WARINESS);
+}
+
+/* A frame of @bytes seldom comes alone, and one ACK will do for all of a NAPI round. */
+static inline bool delay_for_round(__u32 bytes)
+{
+	return bytes >= DELAY_BULK_BYTES;
 }
 
 static inline __u64 delay_due_ns(const struct tcroce_delay *delay)

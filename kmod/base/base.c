@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "base.h"
 
+static char *crc_routine = "kernel";
+module_param_named(crc, crc_routine, charp, 0444);
+MODULE_PARM_DESC(crc, "The CRC routine that suits this CPU (read-only)");
+
 #include "client.c"
 #include "device.c"
 #include "maps.c"

@@ -9,17 +9,27 @@
 #define SHIFT_MIN	128
 
 static DEFINE_STATIC_KEY_FALSE(use_avx);
-static DEFINE_STATIC_KEY_FALSE(use_vpclmul);
+DEFINE_STATIC_CALL(tcroce_crc_by_vector, tcroce_crc_avx);
 DEFINE_PER_CPU(enum fpu_use, tcroce_fpu_use);
 
 static void tcroce_bytes_init(void)
 {
+	crc_routine = "shifts";
 	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !boot_cpu_has(X86_FEATURE_AVX) ||
 	    !cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL))
 		return;
 	static_branch_enable(&use_avx);
-	if (boot_cpu_has(X86_FEATURE_VPCLMULQDQ) && boot_cpu_has(X86_FEATURE_AVX2))
-		static_branch_enable(&use_vpclmul);
+	crc_routine = "avx";
+	if (!boot_cpu_has(X86_FEATURE_VPCLMULQDQ) || !boot_cpu_has(X86_FEATURE_AVX2))
+		return;
+
+	if (boot_cpu_has(X86_FEATURE_AVX512F) && cpu_has_xfeatures(XFEATURE_MASK_AVX512, NULL)) {
+		static_call_update(tcroce_crc_by_vector, tcroce_crc_avx512);
+		crc_routine = "avx512";
+	} else {
+		static_call_update(tcroce_crc_by_vector, tcroce_crc_vpclmul);
+		crc_routine = "vpclmulqdq";
+	}
 }
 
 static noinline bool take_fpu(u32 len)
@@ -47,21 +57,12 @@ static __always_inline void vector_put(void)
 		kernel_fpu_end();
 }
 
-static __always_inline u32 crc_by_vector(u32 crc, const void *head, u32 head_len, const void *data,
-					 u32 len)
-{
-	if (static_branch_likely(&use_vpclmul))
-		return tcroce_crc_vpclmul(crc, head, head_len, data, len);
-	return tcroce_crc_avx(crc, head, head_len, data, len);
-}
-
-static noinline u32 crc_without_fpu(u32 crc, const void *head, u32 head_len, const void *data,
-				    u32 len)
+u32 tcroce_crc_slowly(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
 {
 	u64 rest[CRC_SHIFT_WORDS];
 
-	if ((head_len | len) % 4 == 0 && vector_get(len)) {
-		crc = crc_by_vector(crc, head, head_len, data, len);
+	if (vector_get(len)) {
+		crc = static_call(tcroce_crc_by_vector)(crc, head, head_len, data, len);
 		vector_put();
 		return crc;
 	}
@@ -72,15 +73,7 @@ static noinline u32 crc_without_fpu(u32 crc, const void *head, u32 head_len, con
 	return crc32_le(crc32_le(0, (u8 *)rest, sizeof(rest)), data + (len & ~7), len % 8);
 }
 
-/* The CRC register after @head and then @data. */
-u32 tcroce_crc(u32 crc, const void *head, u32 head_len, const void *data, u32 len)
-{
-	if (__this_cpu_read(tcroce_fpu_use) == FPU_KEPT && (head_len | len) % 4 == 0)
-		return crc_by_vector(crc, head, head_len, data, len);
-	return crc_without_fpu(crc, head, head_len, data, len);
-}
-
-void tcroce_copy_long(void *to, const void *from, u32 len)
+void tcroce_copy_slowly(void *to, const void *from, u32 len)
 {
 	if (!vector_get(len)) {
 		memcpy(to, from, len);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The CPU lock guards all that the data path keeps for each CPU: frame pages, the
- * bounce buffer, the departing frame, counters, and the programs' scratch maps.
+ * departing frame, counters, and the programs' scratch maps.
  *
  * Disabling BH is all the lock there is, except with PREEMPT_RT, where such a
  * section can be preempted by another. The ingress program takes it and then a

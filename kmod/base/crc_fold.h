@@ -16,13 +16,17 @@
 #include <linux/types.h>
 
 #define CRC_FOLD_STRIDE	128
+#define CRC_WIDE_STRIDE	256
 
 typedef __u64 crc_v128 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef __u64 crc_v256 __attribute__((vector_size(32), aligned(1), may_alias));
+typedef __u64 crc_v512 __attribute__((vector_size(64), aligned(1), may_alias));
 typedef __u32 crc_word __attribute__((aligned(1), may_alias));
 typedef __u32 crc_words __attribute__((vector_size(16)));
 
+#define CRC_BY_2048	0x11542778a, 0x1322d1430
 #define CRC_BY_1024	0x1e88ef372, 0x14a7fe880
+#define CRC_BY_512	0x154442bd4, 0x1c6e41596
 #define CRC_BY_256	0x0f1da05aa, 0x15a546366
 #define CRC_BY_128	0x1751997d0, 0x0ccaa009e
 #define CRC_X64		0x163cd6124
@@ -31,6 +35,7 @@ typedef __u32 crc_words __attribute__((vector_size(16)));
 
 #define CRC_AVX		__attribute__((target("avx,pclmul")))
 #define CRC_VPCLMUL	__attribute__((target("avx2,pclmul,vpclmulqdq")))
+#define CRC_AVX512	__attribute__((target("avx512f,pclmul,vpclmulqdq")))
 
 /* @halves picks one of each operand: 0x00 both low, 0x11 both high, 0x10 a's low by b's high. */
 #define crc_multiply(a, b, halves) ({							\
@@ -177,6 +182,39 @@ CRC_VPCLMUL static inline __u32 crc_fold_by_4x2(__u32 crc, const __u8 *head, __u
 	return crc_fold_finish(crc_fold(first, by_block) ^ second, (const __u8 *)last, data + len);
 }
 
+/* With four in each register, and so twice the stride. */
+CRC_AVX512 static inline __u32 crc_fold_by_4x4(__u32 crc, const __u8 *head, __u32 head_len,
+					       const __u8 *data, __u32 len)
+{
+	const crc_v512 by_stride = { CRC_BY_2048, CRC_BY_2048, CRC_BY_2048, CRC_BY_2048 };
+	const crc_v512 by_half = { CRC_BY_1024, CRC_BY_1024, CRC_BY_1024, CRC_BY_1024 };
+	const crc_v512 by_four = { CRC_BY_512, CRC_BY_512, CRC_BY_512, CRC_BY_512 };
+	const crc_v256 by_pair = { CRC_BY_256, CRC_BY_256 };
+	const crc_v128 by_block = { CRC_BY_128 };
+	const crc_v512 *next = (const crc_v512 *)data;
+	const crc_v512 *last = next + len / CRC_WIDE_STRIDE * 4;
+	crc_v128 first = crc_fold_head(crc, head, head_len), second;
+	crc_v512 a = next[0] ^ (crc_v512){ first[0], first[1] };
+	crc_v512 b = next[1], c = next[2], d = next[3];
+	crc_v256 pair;
+
+	for (next += 4; next != last; next += 4) {
+		a = crc_fold(a, by_stride) ^ next[0];
+		b = crc_fold(b, by_stride) ^ next[1];
+		c = crc_fold(c, by_stride) ^ next[2];
+		d = crc_fold(d, by_stride) ^ next[3];
+	}
+
+	c ^= crc_fold(a, by_half);
+	d ^= crc_fold(b, by_half);
+	d ^= crc_fold(c, by_four);
+	pair = (crc_v256){ d[0], d[1], d[2], d[3] };
+	pair = crc_fold(pair, by_pair) ^ (crc_v256){ d[4], d[5], d[6], d[7] };
+	first = (crc_v128){ pair[0], pair[1] };
+	second = (crc_v128){ pair[2], pair[3] };
+	return crc_fold_finish(crc_fold(first, by_block) ^ second, (const __u8 *)last, data + len);
+}
+
 CRC_AVX static inline __u32 crc_fold_avx(__u32 crc, const __u8 *head, __u32 head_len,
 					 const __u8 *data, __u32 len)
 {
@@ -189,6 +227,13 @@ CRC_VPCLMUL static inline __u32 crc_fold_vpclmul(__u32 crc, const __u8 *head, __
 {
 	return len < CRC_FOLD_STRIDE ? crc_fold_short(crc, head, head_len, data, len) :
 				       crc_fold_by_4x2(crc, head, head_len, data, len);
+}
+
+CRC_AVX512 static inline __u32 crc_fold_avx512(__u32 crc, const __u8 *head, __u32 head_len,
+					       const __u8 *data, __u32 len)
+{
+	return len < CRC_WIDE_STRIDE ? crc_fold_vpclmul(crc, head, head_len, data, len) :
+				       crc_fold_by_4x4(crc, head, head_len, data, len);
 }
 
 #endif /* TCROCE_KMOD_CRC_FOLD_H */

@@ -59,7 +59,7 @@ struct tcroce_dev {
 	u32 serial;
 	u64 wake_cookie;
 	u32 loop_mark;			/* on frames for the hairpin, which never leave the host */
-	bool is_veth;
+	struct tcroce_listener *listener;	/* see net/offload.c */
 	bool attached;			/* both programs are in place */
 
 	/* In the array maps, which stay bound while any device exists. */

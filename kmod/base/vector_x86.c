@@ -19,25 +19,39 @@ CRC_VPCLMUL __flatten u32 tcroce_crc_vpclmul(u32 crc, const void *head, u32 head
 	return crc_fold_vpclmul(crc, head, head_len, data, len);
 }
 
-static __always_inline void copy_stride(void *to, const void *from)
+CRC_AVX512 __flatten u32 tcroce_crc_avx512(u32 crc, const void *head, u32 head_len,
+					   const void *data, u32 len)
+{
+	return crc_fold_avx512(crc, head, head_len, data, len);
+}
+
+static __always_inline void copy_stride(void *to, const void *from, const int index)
 {
 	asm volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
-		     "vmovdqu \\n * 32(%1), %%ymm\\n\n"
+		     "vmovdqu %c2 + \\n * 32(%1), %%ymm\\n\n"
 		     ".endr\n"
 		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
-		     "vmovdqu %%ymm\\n, \\n * 32(%0)\n"
+		     "vmovdqu %%ymm\\n, %c2 + \\n * 32(%0)\n"
 		     ".endr\n"
-		     : : "r"(to), "r"(from)
+		     : : "r"(to), "r"(from), "i"(index * COPY_STRIDE)
 		     : "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7");
 }
 
-/* Goes upwards, for programs that watch the last byte. */
+/* Of a stride or more. The last may overlap the one before it. */
 void tcroce_copy_avx(void *to, const void *from, u32 len)
 {
-#pragma GCC unroll 4
-	for (; len >= COPY_STRIDE; len -= COPY_STRIDE, to += COPY_STRIDE, from += COPY_STRIDE)
-		copy_stride(to, from);
-	if (len)
-		memcpy(to, from, len);
+	const void *last = from + len - COPY_STRIDE;
+	void *last_to = to + len - COPY_STRIDE;
+
+	for (; from + 3 * COPY_STRIDE <= last; from += 4 * COPY_STRIDE, to += 4 * COPY_STRIDE) {
+		copy_stride(to, from, 0);
+		copy_stride(to, from, 1);
+		copy_stride(to, from, 2);
+		copy_stride(to, from, 3);
+	}
+	for (; from < last; from += COPY_STRIDE, to += COPY_STRIDE)
+		copy_stride(to, from, 0);
+	if (from < last + COPY_STRIDE)
+		copy_stride(last_to, last, 0);
 }
 #endif

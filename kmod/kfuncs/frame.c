@@ -95,12 +95,18 @@ __bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid
 /* Like bpf_skb_load_bytes(), at a third of its cost for a header in a fragment. */
 __bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, u32 words__sz)
 {
-	const void *from = tcroce_skb_direct(skb_of(ctx), offset, words__sz);
+	const struct sk_buff *skb = skb_of(ctx);
+	const void *from = skb->data + offset;
+	struct tcroce_walk walk __uninitialized;
 	size_t done;
 
-	if (!from || words__sz % 4)
-		return offset <= INT_MAX ? skb_copy_bits(skb_of(ctx), offset, words, words__sz) :
-					   -EFAULT;
+	if ((u64)offset + words__sz > skb_headlen(skb) || words__sz % 4) {
+		if (!tcroce_skb_has(skb, offset, words__sz))
+			return -EFAULT;
+		tcroce_walk_begin(&walk, skb);
+		tcroce_walk_copy(&walk, offset, words, words__sz);
+		return 0;
+	}
 	for (done = 0; done + 8 <= words__sz; done += 8)
 		memcpy(words + done, from + done, 8);
 	if (done < words__sz)
@@ -108,25 +114,13 @@ __bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, 
 	return 0;
 }
 
-/* Fills @bths with the 12 bytes at @offset and at each @stride after. Returns how many times. */
-__bpf_kfunc u32 bpf_tcroce_gather(struct __sk_buff *ctx, u32 offset, u32 stride, void *bths,
-				  u32 bths__sz)
+/* Fills @sums, an array of struct tcroce_sum; or -ERANGE. Needs the CPU lock. */
+__bpf_kfunc int bpf_tcroce_sum(struct __sk_buff *ctx, const struct tcroce_summing *how, void *sums,
+			       u32 sums__sz)
 {
-	return tcroce_skb_gather(skb_of(ctx), offset, stride, bths, bths__sz / ROCE_BTH_LEN);
-}
-
-/* The CRC-32 register, from all ones, after @prefix and a range of the frame; or -ERANGE. */
-__bpf_kfunc s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, u32 prefix__sz,
-			       u32 offset, u32 len)
-{
-	const void *bytes;
-
 	if (!tcroce_cpu_is_locked())
-		return -ERANGE;
-	bytes = tcroce_skb_read(skb_of(ctx), offset, len);
-	if (!bytes)
-		return -ERANGE;
-	return tcroce_crc(~0, prefix, prefix__sz, bytes, len);
+		return -EPERM;
+	return tcroce_sum(skb_of(ctx), how, sums, sums__sz / sizeof(struct tcroce_sum));
 }
 
 /* Succeeds once, for the frame that the module is sending on this CPU; else -ENOENT. */
@@ -135,8 +129,11 @@ __bpf_kfunc int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note
 	return tcroce_frame_claim(skb_of(ctx), note);
 }
 
-/* Writes an ICRC into a claimed frame, in place: a helper would copy the whole train. */
-__bpf_kfunc int bpf_tcroce_stamp(struct __sk_buff *ctx, u32 offset, __le32 icrc)
+/* Writes ICRCs into a claimed frame, in place: a helper would copy the whole train. */
+__bpf_kfunc int bpf_tcroce_stamp(struct __sk_buff *ctx, const struct tcroce_summing *how,
+				 const void *sums, u32 sums__sz)
 {
-	return tcroce_frame_stamp(skb_of(ctx), offset, icrc);
+	if (!tcroce_frame_is_claimed(skb_of(ctx)))
+		return -EPERM;
+	return tcroce_stamp(skb_of(ctx), how, sums, sums__sz / sizeof(struct tcroce_sum));
 }

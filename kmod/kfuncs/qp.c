@@ -27,15 +27,17 @@ static bool take_packet(const struct tcroce_lock *lock, struct tcroce_arrival *a
 	if (copy->followers > STRETCH_MAX_FOLLOWERS || copy->held)
 		copy->followers = 0;
 	arrival->skb = lock->skb;
+	arrival->held = NULL;
 	if (copy->roce.length > qp->tx.mtu)
-		arrival->payload = NULL;
-	else if (!copy->roce.length)
-		arrival->payload = "";
-	else if (copy->held)
-		arrival->payload = tcroce_unheld_payload(qp, copy->roce.length);
-	else
-		arrival->payload = tcroce_skb_read(arrival->skb, copy->offset, copy->roce.length);
-	return arrival->payload;
+		return false;
+	if (!copy->roce.length)
+		return true;
+	if (copy->held) {
+		arrival->held = tcroce_unheld_payload(qp, copy->roce.length);
+		return arrival->held;
+	}
+	return tcroce_skb_has(arrival->skb, copy->offset, copy->roce.length + copy->followers *
+			      (ROCE_ICRC_LEN + ROCE_BTH_LEN + copy->roce.length));
 }
 
 static bool is_requester(const struct tcroce_qp *qp)
@@ -104,7 +106,7 @@ __bpf_kfunc void bpf_tcroce_wake(struct tcroce_lock *lock, u64 when_ns)
 /* Places a SEND or WRITE packet, and completes the receive if it is the last. */
 __bpf_kfunc int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce_packet *packet)
 {
-	struct tcroce_arrival arrival;
+	struct tcroce_arrival arrival __uninitialized;
 
 	if (!tcroce_qp_receives(lock->qp))
 		return VERDICT_IGNORED;
@@ -117,7 +119,7 @@ __bpf_kfunc int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce
 __bpf_kfunc int bpf_tcroce_respond(struct tcroce_lock *lock, const struct tcroce_packet *packet,
 				   __be32 aeth, u32 duplicate)
 {
-	struct tcroce_arrival arrival;
+	struct tcroce_arrival arrival __uninitialized;
 
 	if (!is_responder(lock->qp))
 		return VERDICT_IGNORED;
@@ -162,7 +164,7 @@ __bpf_kfunc int bpf_tcroce_take_response(struct tcroce_lock *lock,
 					 const struct tcroce_packet *packet)
 {
 	struct tcroce_qp *qp = lock->qp;
-	struct tcroce_arrival arrival;
+	struct tcroce_arrival arrival __uninitialized;
 
 	if (!is_requester(qp) ||
 	    (!take_packet(lock, &arrival, packet) && arrival.packet.roce.length <= qp->tx.mtu))
@@ -211,7 +213,7 @@ __bpf_kfunc int bpf_tcroce_hold(struct tcroce_lock *lock, u32 side,
 				const struct tcroce_packet *packet, u32 slot, u32 span)
 {
 	struct tcroce_qp *qp = lock->qp;
-	struct tcroce_arrival arrival;
+	struct tcroce_arrival arrival __uninitialized;
 
 	if (side >= SIDES || !take_packet(lock, &arrival, packet) ||
 	    !(side == SIDE_REQUESTS ? tcroce_qp_receives(qp) : is_requester(qp)))

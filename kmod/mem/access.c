@@ -149,10 +149,25 @@ static noinline int next_piece(struct tcroce_cursor *cursor)
 	return 0;
 }
 
+/* The same, the short way from one page of a pinned region to the next. */
+static __always_inline int next_page_or_piece(struct tcroce_cursor *cursor)
+{
+	u32 length = min_t(u32, cursor->access.length, PAGE_SIZE);
+	const struct tcroce_key *key = cursor->open ? cursor->view.backing : NULL;
+
+	if (!key || !length || key->kind != KEY_PINNED || !PAGE_ALIGNED(cursor->view.position))
+		return next_piece(cursor);
+	cursor->memory = page_address(key->pages[cursor->view.position >> PAGE_SHIFT]);
+	cursor->contiguous = length;
+	cursor->access.length -= length;
+	cursor->view.position += length;
+	return 0;
+}
+
 int tcroce_cursor_copy_pieces(struct tcroce_cursor *cursor, void *buffer, u32 length)
 {
 	while (length) {
-		int err = cursor->contiguous ? 0 : next_piece(cursor);
+		int err = cursor->contiguous ? 0 : next_page_or_piece(cursor);
 		u32 piece = min(length, cursor->contiguous);
 
 		if (err)
@@ -186,14 +201,11 @@ static __always_inline u32 store_in_order(struct tcroce_cursor *cursor, const vo
 	return size;
 }
 
-/*
- * Copies in the end of a message. Programs poll its last byte or word, and memcpy()
- * stores in any order, so the last eight bytes come after all else, and rising.
- */
-int tcroce_cursor_copy_end(struct tcroce_cursor *cursor, const void *buffer, u32 length)
+/* Copies a few bytes in, each after all before it. memcpy() stores in any order. */
+int tcroce_cursor_copy_rising(struct tcroce_cursor *cursor, const void *buffer, u32 length)
 {
-	u32 done = length - min_t(u32, length, sizeof(u64));
-	int err = tcroce_cursor_copy(cursor, (void *)buffer, done);
+	u32 done = 0;
+	int err = 0;
 
 	while (!err && done < length) {
 		if (!cursor->contiguous) {

@@ -138,7 +138,7 @@ int tcroce_key_invalidate(struct tcroce_accessor *by, u64 pd, u32 value, bool re
 int tcroce_window_bind(struct tcroce_accessor *by, const struct tcroce_send_wqe *wqe);
 int tcroce_fast_register(u64 pd, const struct tcroce_send_wqe *wqe);
 int tcroce_cursor_copy_pieces(struct tcroce_cursor *cursor, void *buffer, u32 length);
-int tcroce_cursor_copy_end(struct tcroce_cursor *cursor, const void *buffer, u32 length);
+int tcroce_cursor_copy_rising(struct tcroce_cursor *cursor, const void *buffer, u32 length);
 void tcroce_cursor_close(struct tcroce_cursor *cursor);
 
 #define TCROCE_WRITING (IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)

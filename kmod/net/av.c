@@ -14,6 +14,17 @@ static const struct tcroce_address *tcroce_av_find(const struct tcroce_dev *dev,
 	return tcroce_address_find(dev, gid, av->vlan, av->vlan_stack, av->sgid_index);
 }
 
+static bool is_adjacent(struct net_device *ndev, const struct tcroce_av *av)
+{
+	const struct tcroce_dev *peer;
+
+	if (!ndev->netdev_ops->ndo_get_peer_dev)
+		return false;
+	guard(rcu)();
+	peer = tcroce_device_find(ndev->netdev_ops->ndo_get_peer_dev(ndev));
+	return peer && tcroce_av_find(peer, av, &av->dgid);
+}
+
 int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
 			const struct rdma_ah_attr *attr)
 {
@@ -48,6 +59,7 @@ int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
 		return -ENODEV;
 	}
 
+	av->adjacent = is_adjacent(dev->ndev, av);
 	own = tcroce_av_find(dev, av, &av->dgid);
 	memcpy(av->dmac, own ? own->key.mac : attr->roce.dmac, ETH_ALEN);
 	if (own) {

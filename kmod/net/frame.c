@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The headers of the network and the link, before one packet or a train of them. */
 #include <net/inet_ecn.h>
-#include <net/udp.h>
 
 #define NETWORK_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
 #define DEFAULT_HOPS	64
@@ -28,29 +27,48 @@ static u8 traffic_class(const struct tcroce_tx *tx, const struct tcroce_av *av)
 }
 
 /*
- * The ICRC covers the IPv4 ID, which a NIC that segments UDP is free to choose.
- * So only where nothing is really segmented does a train stay whole by default.
+ * The ICRC covers the IPv4 ID, which a NIC that segments UDP is free to choose; that may
+ * also be the host's NIC beyond a veth. So the programs try that out first. In case the
+ * path has changed since, what is sent again is cut by the kernel.
  */
-bool tcroce_tx_stays_whole(const struct tcroce_tx *tx, const struct tcroce_av *av)
+static bool may_stay_whole(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags)
 {
-	const struct tcroce_dev *dev = tx->client->dev;
-	enum tcroce_segmentation segmentation = READ_ONCE(dev->config->segmentation);
+	enum tcroce_segmentation segmentation = READ_ONCE(tx->client->dev->config->segmentation);
 
-	return av->note_flags & NOTE_LOCAL || segmentation == SEGMENT_DEVICE ||
-	       (segmentation == SEGMENT_AUTO && dev->is_veth);
+	if (av->note_flags & NOTE_LOCAL || segmentation != SEGMENT_AUTO)
+		return av->note_flags & NOTE_LOCAL || segmentation == SEGMENT_DEVICE;
+	return av->adjacent || av->ipv6 || flags & FRAME_TRIAL ||
+	       (!(flags & NOTE_RESENT) && tcroce_client_entry(tx->client)->trial.passed);
 }
 
-/* The stack cuts a train only with UDP checksums. A lone packet has none, as from a NIC. */
+bool tcroce_tx_stays_whole(const struct tcroce_tx *tx)
+{
+	return (tx->av.note_flags & NOTE_LOCAL || takes_trains(tx->client->dev->ndev)) &&
+	       may_stay_whole(tx, &tx->av, 0);
+}
+
+/* The stack cuts a train that leaves the interface no checksum to do, and sums it itself. */
 static void mark_train(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
 		       u32 packets)
 {
 	struct skb_shared_info *shinfo = skb_shinfo(skb);
-	struct udphdr *udp = udp_hdr(skb);
 
 	shinfo->gso_type = SKB_GSO_UDP_L4;
 	shinfo->gso_size = tx->stride;
 	shinfo->gso_segs = packets;
-	skb->ip_summed = tcroce_tx_stays_whole(tx, av) ? CHECKSUM_PARTIAL : CHECKSUM_NONE;
+	if (takes_trains(skb->dev) && !may_stay_whole(tx, av, tcroce_frame_cb(skb)->flags))
+		skb->ip_summed = CHECKSUM_NONE;
+}
+
+/*
+ * RoCE needs no UDP checksum, but the stack cuts and merges only frames that have one,
+ * and one without would overtake the train that GRO is holding.
+ */
+static void ask_for_checksum(struct sk_buff *skb, const struct tcroce_av *av)
+{
+	struct udphdr *udp = udp_hdr(skb);
+
+	skb->ip_summed = CHECKSUM_PARTIAL;
 	skb->csum_start = skb_transport_header(skb) - skb->head;
 	skb->csum_offset = offsetof(struct udphdr, check);
 	udp->check = av->ipv6 ? ~udp_v6_check(ntohs(udp->len), &ipv6_hdr(skb)->saddr,
@@ -159,6 +177,8 @@ static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struc
 
 	push_udp_ip(skb, av, source_port(tx, av), traffic_class(tx, av), tx->ip_id);
 	tx->ip_id += packets;
+	if (tx->transport != ROCE_UD)
+		ask_for_checksum(skb, av);
 	if (packets > 1)
 		mark_train(tx, skb, av, packets);
 	push_link(skb, av, own);

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <linux/if_vlan.h>
+#include <linux/unaligned.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
 
 #include "net.h"
 
 #include "av.c"
+#include "offload.c"
 #include "xmit.c"
 #include "frame.c"
 #include "train.c"
 #include "payload.c"
+#include "sum.c"
 #include "self.c"
 #include "mcast.c"
 
 int tcroce_net_init(void)
 {
-	bounces = alloc_percpu(struct bounce);
-	if (!bounces)
-		return -ENOMEM;
 	dev_add_pack(&self_type);
 	return 0;
 }
@@ -25,6 +25,5 @@ int tcroce_net_init(void)
 void tcroce_net_exit(void)
 {
 	dev_remove_pack(&self_type);
-	free_percpu(bounces);
 	free_chunks();
 }

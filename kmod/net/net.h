@@ -4,6 +4,7 @@
 #define TCROCE_KMOD_NET_H
 
 #include "mem/mem.h"
+#include "walk.h"
 
 /* Where frames go. */
 struct tcroce_av {
@@ -19,6 +20,7 @@ struct tcroce_av {
 	u8 hop_limit;
 	u8 note_flags;		/* NOTE_LOCAL or NOTE_MULTICAST */
 	bool ipv6;
+	bool adjacent;		/* a device at the other end of a veth has the address */
 };
 
 int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
@@ -58,6 +60,7 @@ static inline bool tcroce_tx_reliable(const struct tcroce_tx *tx)
 
 /* Beside the NOTE_ flags: if the frame is refused, its requests and all later ones go again. */
 #define FRAME_IN_SEQUENCE	BIT(16)
+#define FRAME_TRIAL		BIT(17)
 
 /* A request or a response, of which any packet can be built at any time. */
 struct tcroce_message {
@@ -78,7 +81,8 @@ int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
 		      struct tcroce_cursor *cursor, u32 count);
 struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len);
 bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len);
-bool tcroce_tx_stays_whole(const struct tcroce_tx *tx, const struct tcroce_av *av);
+int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool first);
+bool tcroce_tx_stays_whole(const struct tcroce_tx *tx);
 void tcroce_tx_close(struct tcroce_tx *tx);
 void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb);
 bool tcroce_tx_in_flight(const struct tcroce_tx *tx);
@@ -98,53 +102,25 @@ void tcroce_tx_refused(struct tcroce_tx *tx, struct tcroce_batch *batch);
 
 /* For the egress program, which also sees the frames of tasks that do not have the CPU lock. */
 int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note);
-int tcroce_frame_stamp(const struct sk_buff *skb, u32 offset, __le32 icrc);
+bool tcroce_frame_is_claimed(const struct sk_buff *skb);
 
-/* A received packet as the programs describe it, with its payload in one piece. */
+int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *how,
+	       struct tcroce_sum *sums, u32 room);
+int tcroce_stamp(const struct sk_buff *skb, const struct tcroce_summing *how,
+		 const struct tcroce_sum *sums, u32 room);
+
+/* A received packet as the programs describe it. Its payload, and its followers', are there. */
 struct tcroce_arrival {
 	struct tcroce_packet packet;
-	const struct sk_buff *skb;	/* has the followers */
-	const void *payload;
+	const struct sk_buff *skb;
+	const void *held;	/* the payload, if it is not in the skb */
 };
 
-/* The bytes at @offset, and how many follow there; NULL unless in the head or a fragment. */
-static __always_inline void *tcroce_skb_piece(const struct sk_buff *skb, u32 offset, u32 *len)
-{
-	const skb_frag_t *frag = skb_shinfo(skb)->frags;
-	const skb_frag_t *end = frag + skb_shinfo(skb)->nr_frags;
-
-	if (offset < skb_headlen(skb)) {
-		*len = skb_headlen(skb) - offset;
-		return skb->data + offset;
-	}
-
-	for (offset -= skb_headlen(skb); frag < end; offset -= skb_frag_size(frag++)) {
-		if (offset < skb_frag_size(frag)) {
-			*len = skb_frag_size(frag) - offset;
-			return skb_frag_is_net_iov(frag) ? NULL : skb_frag_address(frag) + offset;
-		}
-	}
-	return NULL;
-}
-
-/* The range in place, or NULL if it is not in one piece. */
-static __always_inline void *tcroce_skb_direct(const struct sk_buff *skb, u32 offset, u32 len)
-{
-	u32 contiguous = 0;
-	void *bytes = tcroce_skb_piece(skb, offset, &contiguous);
-
-	return len <= contiguous ? bytes : NULL;
-}
-
-const void *tcroce_skb_bounce(const struct sk_buff *skb, u32 offset, u32 len);
-u32 tcroce_skb_gather(const struct sk_buff *skb, u32 offset, u32 stride, void *bths, u32 count);
+void tcroce_arrival_copy(const struct tcroce_arrival *arrival, void *to);
 int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_arrival *arrival);
 
-/* The range in one piece, until this CPU's next call; NULL if the skb does not have it. */
-static __always_inline const void *tcroce_skb_read(const struct sk_buff *skb, u32 offset, u32 len)
-{
-	return tcroce_skb_direct(skb, offset, len) ?: tcroce_skb_bounce(skb, offset, len);
-}
+/* For each change to the interface or to @allowed, which is false for a device that goes. */
+void tcroce_offloads_update(struct tcroce_dev *dev, bool allowed);
 
 /* Frames that a device sends to itself. */
 int tcroce_self_probe(struct tcroce_dev *dev, const struct in6_addr *address);

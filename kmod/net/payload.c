@@ -1,71 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Getting at a range of an skb's bytes. */
+/* Copying received payloads out of however many pieces they lie in. */
 
-struct bounce {
-	u8 bytes[SZ_16K];	/* any jumbo frame, so that too long a packet gets its NAK */
-};
-
-static struct bounce __percpu *bounces;
-
-/* Copies up to @count BTHs that lie @stride apart, and returns how many the skb had. */
-u32 tcroce_skb_gather(const struct sk_buff *skb, u32 offset, u32 stride, void *bths, u32 count)
+void tcroce_walk_on(struct tcroce_walk *walk, u32 offset)
 {
-	const void *from = NULL;
-	u32 contiguous = 0, i;
+	const skb_frag_t *frag = walk->frag;
+	u32 end = walk->end;
 
-	if (offset > skb->len || stride > U16_MAX)
-		return 0;
-	for (i = 0; i < count && offset + ROCE_BTH_LEN <= skb->len; i++, offset += stride) {
-		if (!from || contiguous < stride + ROCE_BTH_LEN) {
-			from = tcroce_skb_piece(skb, offset, &contiguous);
-		} else {
-			from += stride;
-			contiguous -= stride;
+	for (;;) {
+		const struct sk_buff *member = walk->next;
+
+		for (; frag != walk->last_frag; end += skb_frag_size(frag++)) {
+			if (offset - end < skb_frag_size(frag)) {
+				tcroce_walk_step(walk, frag, end);
+				return;
+			}
 		}
-		if (from && contiguous >= ROCE_BTH_LEN)
-			memcpy(bths + i * ROCE_BTH_LEN, from, ROCE_BTH_LEN);
-		else if (skb_copy_bits(skb, offset, bths + i * ROCE_BTH_LEN, ROCE_BTH_LEN))
-			break;
+
+		for (; offset - end >= member->len; member = member->next)
+			end += member->len;
+		tcroce_walk_enter(walk, member, end);
+		walk->next = member->next;
+		if (offset < walk->end)
+			return;
+		frag = walk->frag;
+		end = walk->end;
 	}
-	return i;
 }
 
-const void *tcroce_skb_bounce(const struct sk_buff *skb, u32 offset, u32 len)
+void tcroce_walk_copy(struct tcroce_walk *walk, u32 offset, void *to, u32 len)
 {
-	void *bytes = this_cpu_ptr(bounces);
+	for (u32 piece; len; offset += piece, to += piece, len -= piece) {
+		const void *from = tcroce_walk_to(walk, offset);
 
-	tcroce_cpu_assert_locked();
-	if (len > sizeof(struct bounce) || offset > skb->len || len > skb->len - offset)
-		return NULL;
-	return skb_copy_bits(skb, offset, bytes, len) ? NULL : bytes;
+		piece = min(len, walk->end - offset);
+		memcpy(to, from, piece);
+	}
+}
+
+/* Returns the payload's offset in the walk. */
+static __always_inline u32 walk_arrival(struct tcroce_walk *walk,
+					const struct tcroce_arrival *arrival)
+{
+	if (arrival->held) {
+		*walk = (struct tcroce_walk){ (void *)arrival->held, U32_MAX };
+		return 0;
+	}
+	tcroce_walk_begin(walk, arrival->skb);
+	return arrival->packet.offset;
+}
+
+void tcroce_arrival_copy(const struct tcroce_arrival *arrival, void *to)
+{
+	struct tcroce_walk walk __uninitialized;
+
+	tcroce_walk_copy(&walk, walk_arrival(&walk, arrival), to, arrival->packet.roce.length);
+}
+
+static __always_inline int place_range(struct tcroce_cursor *cursor, struct tcroce_walk *walk,
+				       u32 offset, u32 len)
+{
+	int err = 0;
+
+	for (u32 piece; len && !err; offset += piece, len -= piece) {
+		void *from = tcroce_walk_to(walk, offset);
+
+		piece = min(len, walk->end - offset);
+		err = tcroce_cursor_copy(cursor, from, piece);
+	}
+	return err;
+}
+
+/* Programs poll a message's last byte or word, so its last eight bytes come after all else. */
+static int place_end(struct tcroce_cursor *cursor, struct tcroce_walk *walk, u32 offset, u32 len)
+{
+	u32 last = min_t(u32, len, sizeof(u64));
+	int err = place_range(cursor, walk, offset, len - last);
+	const void *bytes;
+	u64 gathered;
+
+	if (err || !last)
+		return err;
+	offset += len - last;
+	bytes = tcroce_walk_to(walk, offset);
+	if (offset + last > walk->end) {
+		tcroce_walk_copy(walk, offset, &gathered, last);
+		bytes = &gathered;
+	}
+	return tcroce_cursor_copy_rising(cursor, bytes, last);
 }
 
 /* Copies a received packet's payload, and its followers', and closes the cursor. */
 int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_arrival *arrival)
 {
 	const struct tcroce_packet *packet = &arrival->packet;
-	const struct sk_buff *skb = arrival->skb;
-	const void *payload = arrival->payload;
-	u32 length = packet->roce.length, offset = packet->offset, contiguous = 0;
-	u32 stride = length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
-	int err = packet->roce.position & POS_LAST ?
-		  tcroce_cursor_copy_end(cursor, payload, length) :
-		  tcroce_cursor_copy(cursor, (void *)payload, length);
+	u32 length = packet->roce.length, stride = length + ROCE_ICRC_LEN + ROCE_BTH_LEN;
+	bool ends = packet->roce.position & POS_LAST;
+	struct tcroce_walk walk __uninitialized;
+	u32 offset = walk_arrival(&walk, arrival);
+	int err = 0;
 
-	for (u32 left = packet->followers; left && !err; left--) {
-		offset += stride;
-		if (contiguous >= stride + length) {
-			payload += stride;
-			contiguous -= stride;
-		} else {
-			payload = tcroce_skb_piece(skb, offset, &contiguous);
-			if (!payload || contiguous < length) {
-				payload = tcroce_skb_bounce(skb, offset, length);
-				contiguous = 0;
-			}
-		}
-		err = payload ? tcroce_cursor_copy(cursor, (void *)payload, length) : -EMSGSIZE;
-	}
+	for (u32 left = packet->followers + !ends; left && !err; left--, offset += stride)
+		err = place_range(cursor, &walk, offset, length);
+	if (ends && !err)
+		err = place_end(cursor, &walk, offset, length);
 	tcroce_cursor_close(cursor);
 	return err;
 }

@@ -111,7 +111,7 @@ static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av
 
 static bool fits_train(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 len)
 {
-	return tx->open && tx->open->len && len <= min(tx->stride, tx->room) && tx->packets_left &&
+	return tx->open && len <= min(tx->stride, tx->room) && tx->packets_left &&
 	       av == tx->open_av && skb_shinfo(tx->open)->nr_frags < MAX_SKB_FRAGS;
 }
 
@@ -166,13 +166,34 @@ static __always_inline void commit(struct tcroce_tx *tx, u32 len, u32 packets)
 bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
 {
 	u32 wire_len = len + ROCE_ICRC_LEN;
-	__be32 *word = fits_train(tx, &tx->av, wire_len) ? reserve(tx->open, wire_len) : NULL;
+	__be32 *word = NULL;
 
+	if (fits_train(tx, &tx->av, wire_len) && (tx->open->len || wire_len == tx->stride))
+		word = reserve(tx->open, wire_len);
 	if (!word)
 		return false;
 	memcpy(word, packet, len);
 	commit(tx, wire_len, 1);
 	return true;
+}
+
+/* Adds a packet to a trial, or begins one. Fails unless it would show something. */
+int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool first)
+{
+	const struct tcroce_dev *dev = tx->client->dev;
+
+	if (first) {
+		if (!takes_trains(dev->ndev) || may_stay_whole(tx, &tx->av, NOTE_RESENT) ||
+		    !may_stay_whole(tx, &tx->av, FRAME_TRIAL) || READ_ONCE(dev->config->faults))
+			return -EALREADY;
+		if (!open_train(tx, &tx->av, len + ROCE_ICRC_LEN, FRAME_TRIAL, 0))
+			return -ENOBUFS;
+		/* The kernel would cut a longer one itself, and so pass for the NIC. */
+		tx->packets_left = min_t(u32, tx->packets_left, READ_ONCE(dev->ndev->gso_max_segs));
+	}
+	if (!tx->open || tcroce_frame_cb(tx->open)->flags != FRAME_TRIAL)
+		return -EINVAL;
+	return tcroce_tx_join(tx, packet, len) ? 0 : -ENOBUFS;
 }
 
 /*
@@ -184,7 +205,8 @@ static void *begin_packet(struct tcroce_tx *tx, const struct tcroce_message *msg
 	u32 len = roce_wire_len(&msg->pkt);
 	__be32 *word;
 
-	if ((!fits_train(tx, msg->av, len) || msg->flags != tcroce_frame_cb(tx->open)->flags) &&
+	if ((!fits_train(tx, msg->av, len) || !tx->open->len ||
+	     msg->flags != tcroce_frame_cb(tx->open)->flags) &&
 	    !open_train(tx, msg->av, len, msg->flags, msg->pkt.psn))
 		return NULL;
 	word = reserve(tx->open, len);

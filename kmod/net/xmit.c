@@ -43,7 +43,6 @@ static int transmit(struct sk_buff *skb, const struct tcroce_note *note, bool *c
 	tcroce_cpu_assert_locked();
 	__this_cpu_write(departing, &departure);
 	status = dev_queue_xmit(skb);
-	tcroce_bytes_end();
 	__this_cpu_write(departing, outer);
 	*claimed = departure.claimed;
 	return status;
@@ -64,23 +63,14 @@ int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note)
 		return -ENOENT;
 	departure->claimed = true;
 	*note = *departure->note;
-	/* One FPU section for the train, which the last stamp ends, or else transmit(). */
-	if (skb_is_gso(skb))
-		tcroce_bytes_begin(true);
 	return 0;
 }
 
-int tcroce_frame_stamp(const struct sk_buff *skb, u32 offset, __le32 icrc)
+bool tcroce_frame_is_claimed(const struct sk_buff *skb)
 {
-	void *field = tcroce_skb_direct(skb, offset, sizeof(icrc));
 	struct departure *departure = departure_of(skb);
 
-	if (!field || !departure || !departure->claimed)
-		return -EPERM;
-	memcpy(field, &icrc, sizeof(icrc));
-	if (offset + sizeof(icrc) == skb->len)
-		tcroce_bytes_end();
-	return 0;
+	return departure && departure->claimed;
 }
 
 static u32 charged(const struct tcroce_tx *tx)
@@ -170,7 +160,7 @@ void tcroce_tx_send(const struct tcroce_client *client, struct tcroce_batch *bat
 			continue;
 		}
 
-		note.flags = cb.flags & ~FRAME_IN_SEQUENCE;
+		note.flags = cb.flags & ~(FRAME_IN_SEQUENCE | FRAME_TRIAL);
 		if (unlikely(transmit(skb, &note, &claimed) != NET_XMIT_SUCCESS)) {
 			batch->refused++;
 			if (in_sequence) {

@@ -68,7 +68,7 @@ static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, qp->sq.head);
 	struct tcroce_access access = { &qp->mem, qp->mem.pd, .rights = IB_ACCESS_LOCAL_WRITE };
 	u32 offset = psn_distance(wr->psn, pkt->psn) * qp->tx.mtu;
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
 	tcroce_cursor_on_list(&cursor, &access, wqe->sge, wr->num_sge, offset, wr->length - offset);

@@ -45,10 +45,16 @@ static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, bool in
 
 int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_control_mode mode)
 {
-	/* Joining a train saves nothing if that is cut up again. */
-	if (mode != CONTROL_DELAYED || len != ROCE_ACK_LEN ||
-	    !tcroce_tx_stays_whole(&qp->tx, &qp->tx.av))
+	if (mode == CONTROL_NEW_TRIAL || mode == CONTROL_IN_TRIAL)
+		return tcroce_tx_trial(&qp->tx, packet, len, mode == CONTROL_NEW_TRIAL);
+	/* Joining a train saves nothing if the kernel cuts that up again. */
+	if (mode == CONTROL_DELAYED && !tcroce_tx_stays_whole(&qp->tx)) {
+		tcroce_entry(qp)->responder.delay.waiting = false;
+		mode = CONTROL_IN_ORDER;
+	}
+	if (len != ROCE_ACK_LEN || (mode != CONTROL_DELAYED && mode != CONTROL_AFTER_ROUND))
 		return send_alone(qp, packet, len, mode != CONTROL_AT_ONCE);
+	qp->resp.ack_after_round = mode == CONTROL_AFTER_ROUND;
 	memcpy(qp->resp.delayed_ack, packet, ROCE_ACK_LEN);
 	tcroce_entry(qp)->responder.delay.waiting = true;
 	return 0;

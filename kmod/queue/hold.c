@@ -131,7 +131,7 @@ static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce
 		kfree(held);
 		return NULL;
 	}
-	tcroce_copy(held->payload, arrival->payload, length);
+	tcroce_arrival_copy(arrival, held->payload);
 	return held;
 }
 

@@ -132,6 +132,7 @@ struct tcroce_responder_state {
 	struct list_head jobs;		/* responses that have to wait */
 	struct sk_buff_head controls;	/* and the ACKs that must not overtake them */
 	u8 delayed_ack[ROCE_ACK_LEN];
+	bool ack_after_round;		/* the scheduler is to send that once this softirq ends */
 	bool responded;			/* a response may still be in flight */
 	u8 fresh_jobs;
 	u8 duplicate_jobs;

@@ -131,7 +131,7 @@ static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroc
 	struct tcroce_access access = { .by = &qp->mem, .rights = IB_ACCESS_LOCAL_WRITE };
 	bool last = pkt->position & POS_LAST;
 	u32 length = stretch_len(packet), offset;
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 	int err = 0;
 
 	if (!take_receive(qp, srq, pkt->srqn))
@@ -181,7 +181,7 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 	bool immediate = pkt->headers & HDR_IMMDT;
 	u32 length = stretch_len(packet);
 	struct tcroce_access access;
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
 	if (pkt->position & POS_FIRST) {

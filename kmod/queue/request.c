@@ -48,7 +48,7 @@ static u32 request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 		.op = kind->op,
 		.solicited = wr->flags & WR_SOLICITED && (kind->op == OP_SEND || kind->trailer),
 	};
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
 	if (tcroce_tx_reliable(&qp->tx))
@@ -94,7 +94,7 @@ static bool request_span(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u3
 		.ack_interval = 1,
 		.op = wr_kinds[wr->opcode].op,
 	};
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 
 	if (msg.op == OP_COMPARE_SWAP) {
 		msg.pkt.rkey = wqe->atomic.rkey;

@@ -57,7 +57,7 @@ static int serve(struct tcroce_qp *qp, struct job *job)
 {
 	struct tcroce_message *msg = &job->msg;
 	u32 first = msg->next, offset = first * qp->tx.mtu;
-	struct tcroce_cursor cursor;
+	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
 	if (msg->length - offset > qp->max_backlog) {
@@ -133,8 +133,9 @@ static bool replay_atomic(const struct tcroce_qp *qp, u32 psn, u64 *value)
 }
 
 static int execute_atomic(struct tcroce_qp *qp, struct tcroce_access *access,
-			  const struct roce_packet *pkt, const void *payload, u64 *old)
+			  const struct tcroce_arrival *arrival, u64 *old)
 {
+	const struct roce_packet *pkt = &arrival->packet.roce;
 	struct tcroce_responder_state *resp = &qp->resp;
 	u64 data = pkt->data;
 	int err;
@@ -142,7 +143,7 @@ static int execute_atomic(struct tcroce_qp *qp, struct tcroce_access *access,
 	if (pkt->op == OP_ATOMIC_WRITE) {
 		if (pkt->length != sizeof(data))
 			return -EINVAL;
-		memcpy(&data, payload, sizeof(data));
+		tcroce_arrival_copy(arrival, &data);
 	}
 	if (!IS_ALIGNED(pkt->va, sizeof(u64)))
 		return -EINVAL;
@@ -198,7 +199,7 @@ static int execute(struct tcroce_qp *qp, struct job *job, const struct tcroce_ar
 		return 0;
 	if (pkt->op == OP_FLUSH)
 		return execute_flush(access, pkt);
-	return execute_atomic(qp, access, pkt, arrival->payload, &msg->pkt.data);
+	return execute_atomic(qp, access, arrival, &msg->pkt.data);
 }
 
 /* Without memory for the job its response is as good as lost, and will be asked for again. */

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The doorbell, and its pause, which the benchmark's row "write-small" needs.
+ * The doorbell, and its pause, which the benchmark's rows "write-small" and "nic-4k-uso" need.
  *
  * Sending at once is right for a process that waits for the result, but one that
- * streams small messages would pay a system call, a frame and an ACK for each.
- * So once a QP looks like a stream, its doorbell only pauses the sender. What is
- * posted meanwhile needs no doorbell, and all leaves as one train. The pause is
- * twice what sending one message was seen to take, so it suits any CPU.
+ * streams messages would pay a system call, a frame and an ACK for each. So once a QP
+ * looks like a stream, its doorbell only pauses the sender. What is posted meanwhile
+ * needs no doorbell, and all leaves together. The pause starts at twice what sending one
+ * message was seen to take, so it suits any CPU, and shrinks while it gathers no fewer.
  */
 
 #define STREAM		16	/* doorbells in a row */
-#define SMALL_MESSAGE	1024
+#define SMALL_MESSAGE	SZ_64K
 #define MAX_PAUSE_NS	(500 * NSEC_PER_USEC)
+
+/* In messages. A pause that gathers a batch is followed by another, whatever comes between. */
+#define BATCH		4
+#define AMPLE		64
 
 static u32 newly_posted(const struct tcroce_sq *sq)
 {
@@ -24,12 +28,25 @@ static bool looks_like_stream(struct tcroce_qp *qp)
 	const struct tcroce_sq *sq = &qp->sq;
 	const struct tcroce_wr *last = &sq->wrs[(sq->tail - 1) & sq->ring.mask];
 
-	if (last->packets != 1 || last->length > SMALL_MESSAGE || newly_posted(sq) != 1)
+	if (last->length > SMALL_MESSAGE || newly_posted(sq) != 1)
 		return false;
 	if (sq->head != sq->tail || !(last->flags & WR_SIGNALED))
 		return true;
 	guard(spinlock)(&qp->send_cq->lock);
 	return qp->send_cq->producer != tcroce_ring_consumer(&qp->send_cq->ring);
+}
+
+static void count_streak(struct runner *runner)
+{
+	struct tcroce_qp *qp = &runner->qp;
+
+	/* If the peer has spoken, this is a conversation. */
+	if (qp->resp.heard && runner->gathered <= 1)
+		runner->streak = 0;
+	if (!qp->user || !tcroce_qp_sends(qp) || !looks_like_stream(qp))
+		runner->streak /= 2;
+	else if (runner->streak < 4 * STREAM)
+		runner->streak++;
 }
 
 /*
@@ -59,41 +76,44 @@ void tcroce_qp_doorbell(struct tcroce_qp *qp)
 		return;
 	client->wanted = true;
 
-	/* If the peer has spoken this is a conversation, unless pauses are paying off. */
-	if (qp->resp.heard && !runner->batching)
-		runner->streak = 0;
+	if (runner->gathered < BATCH)
+		count_streak(runner);
 	qp->resp.heard = false;
-	if (!qp->user || !tcroce_qp_sends(qp) || !looks_like_stream(qp))
-		runner->streak /= 2;
-	else if (runner->streak < 4 * STREAM)
-		runner->streak++;
 
 	if (runner->streak == STREAM) {
 		start_ns = tcroce_now(client);
 	} else if (runner->streak > STREAM && !qp->sq.paused && tcroce_qp_sends(qp)) {
 		qp->sq.paused = true;
-		client->resume_ns = min(client->resume_ns,
-					tcroce_now(client) + 2 * READ_ONCE(runner->doorbell_ns));
+		client->resume_ns = min(client->resume_ns, tcroce_now(client) + runner->pause_ns);
 	}
 	tcroce_qp_unlock(qp);
 
-	if (start_ns)
-		WRITE_ONCE(runner->doorbell_ns,
-			   min_t(u64, ktime_get_ns() - start_ns, MAX_PAUSE_NS / 2));
+	if (start_ns) {
+		WRITE_ONCE(runner->longest_ns,
+			   min_t(u64, 2 * (ktime_get_ns() - start_ns), MAX_PAUSE_NS));
+		WRITE_ONCE(runner->pause_ns, runner->longest_ns);
+	}
 }
 
-/* If nothing more came in the pause, this was no stream. */
 static void end_pause(struct runner *runner)
 {
 	struct tcroce_sq *sq = &runner->qp.sq;
+	u32 gathered;
 
 	if (!sq->paused)
 		return;
 	sq->paused = false;
-	runner->batching = newly_posted(sq) > 1;
-	if (!runner->batching)
-		runner->streak = 0;
 	runner->qp.client.wanted = true;
+
+	gathered = min_t(u32, newly_posted(sq), AMPLE);
+	if (gathered < runner->gathered)
+		runner->pause_ns = min(2 * runner->pause_ns, runner->longest_ns);
+	else if (gathered >= BATCH)
+		runner->pause_ns -= runner->pause_ns / 16;
+	/* One may have been too short. If nothing more comes in the next, this is no stream. */
+	runner->gathered = max_t(u32, gathered, runner->gathered / BATCH);
+	if (runner->gathered <= 1)
+		runner->streak = 0;
 }
 
 /* Sends what was only being held back, before the QP is changed or destroyed. */

@@ -12,6 +12,10 @@
 #define MIN_REWAKE_NS	NSEC_PER_MSEC
 #define MAX_REWAKE_NS	(50 * NSEC_PER_MSEC)
 
+/* The timeouts of many QPs share an interrupt; the row "write-small-qps" needs that. */
+#define FAR_NS		(10 * NSEC_PER_MSEC)
+#define SLACK_NS	NSEC_PER_MSEC
+
 struct runner {
 	struct tcroce_qp qp;
 	spinlock_t lock;	/* see sched.h */
@@ -19,12 +23,13 @@ struct runner {
 	struct hrtimer timer;
 	u64 armed_ns;
 	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
-	struct work_struct hop;	/* sends from the CPU that has frames in flight */
+	struct work_struct hop;	/* runs after this softirq, or on the CPU with frames in flight */
 
 	/* See doorbell.c. */
-	bool batching;		/* the last pause gathered a batch */
+	u8 gathered;		/* by the last pauses */
 	u8 streak;		/* doorbells in a row that looked like a stream */
-	u32 doorbell_ns;	/* what one of them took */
+	u32 pause_ns;
+	u32 longest_ns;
 };
 
 static struct runner *runner_of(struct tcroce_qp *qp)
@@ -93,7 +98,9 @@ static bool schedule_next(struct runner *runner)
 	deadline_ns = min(client->wake_ns, client->resume_ns);
 	if (deadline_ns < runner->armed_ns) {
 		runner->armed_ns = deadline_ns;
-		hrtimer_start(&runner->timer, deadline_ns, HRTIMER_MODE_ABS_SOFT);
+		hrtimer_start_range_ns(&runner->timer, deadline_ns,
+				       deadline_ns > tcroce_now(client) + FAR_NS ? SLACK_NS : 0,
+				       HRTIMER_MODE_ABS_SOFT);
 	}
 	return wake;
 }
@@ -143,6 +150,10 @@ void tcroce_qp_unlock(struct tcroce_qp *qp)
 		tcroce_tx_close(&qp->tx);
 	}
 	tcroce_bytes_end();
+	if (qp->resp.ack_after_round) {
+		qp->resp.ack_after_round = false;
+		queue_work(system_bh_wq, &runner_of(qp)->hop);
+	}
 
 	if (unlikely(drain_and_unlock(runner_of(qp))))
 		tcroce_self_wake(client->dev, client->slot.id);

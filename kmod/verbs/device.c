@@ -3,8 +3,9 @@
 #include <linux/if_arp.h>
 #include <net/rtnetlink.h>
 
-/* For changes to tcroce_devices. It nests inside RTNL. */
+/* For changes to tcroce_devices and to their offloads. It nests inside RTNL. */
 static DEFINE_MUTEX(devices_lock);
+static bool soft_roce_loaded;	/* it cannot share RoCE's port, so we leave that alone */
 static DEFINE_IDA(device_ids);
 static atomic_t serials;
 
@@ -59,13 +60,31 @@ static int take_id(struct tcroce_dev *dev, bool drop_in)
 	return 0;
 }
 
+/* The socket does not keep its namespace, so it goes as soon as the interface does. */
+static void follow_offloads(struct tcroce_dev *dev)
+{
+	tcroce_offloads_update(dev, !soft_roce_loaded && dev->ndev->reg_state == NETREG_REGISTERED);
+}
+
+static void follow_soft_roce(bool loaded)
+{
+	struct tcroce_dev *dev;
+	int bucket;
+
+	guard(mutex)(&devices_lock);
+	soft_roce_loaded = loaded;
+	hash_for_each(tcroce_devices, bucket, dev, by_netdev)
+		follow_offloads(dev);
+}
+
 static int publish(struct tcroce_dev *dev)
 {
 	guard(mutex)(&devices_lock);
-	guard(rcu)();
-	if (tcroce_device_find(dev->ndev))
-		return -EEXIST;
+	scoped_guard(rcu)
+		if (tcroce_device_find(dev->ndev))
+			return -EEXIST;
 	hash_add_rcu(tcroce_devices, &dev->by_netdev, (unsigned long)dev->ndev);
+	follow_offloads(dev);
 	return 0;
 }
 
@@ -75,6 +94,8 @@ static void tcroce_device_release(struct ib_device *ibdev)
 	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
 
 	mutex_lock(&devices_lock);
+	if (hash_hashed(&dev->by_netdev))
+		tcroce_offloads_update(dev, false);
 	hash_del_rcu(&dev->by_netdev);
 	mutex_unlock(&devices_lock);
 	disable_delayed_work_sync(&dev->probe.work);
@@ -98,7 +119,6 @@ static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
 		return NULL;
 	dev->ndev = ndev;
 	netdev_hold(ndev, &dev->ndev_tracker, GFP_KERNEL);
-	dev->is_veth = ndev->rtnl_link_ops && !strcmp(ndev->rtnl_link_ops->kind, "veth");
 	dev->wake_cookie = get_random_u64();
 	dev->loop_mark = get_random_u32_above(0);
 	dev->port_state = IB_PORT_DOWN;
@@ -164,6 +184,7 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 {
 	switch (event) {
 	case NETDEV_UNREGISTER:
+		tcroce_offloads_update(dev, false);
 		/*
 		 * An interface that only changes namespace stays registered. For one
 		 * that goes, the event is repeated until we have let go of it.
@@ -179,6 +200,9 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 		WRITE_ONCE(dev->attached, false);
 		WRITE_ONCE(dev->probe.reattach, true);
 		tcroce_probe_soon(dev);
+		fallthrough;
+	case NETDEV_FEAT_CHANGE:
+		follow_offloads(dev);
 		break;
 	case NETDEV_UP:
 		tcroce_probe_soon(dev);

@@ -98,6 +98,7 @@ static void reset(struct tcroce_qp *qp)
 	entry->peer_is_tcroce = false;
 	entry->responder = (struct tcroce_responder){};
 	entry->congestion = (struct tcroce_congestion){};
+	entry->trial = (struct tcroce_trial){};
 }
 
 static void apply(struct tcroce_qp *qp, struct provisions *new, const struct ib_qp_attr *attr,

@@ -19,11 +19,7 @@
 #include "port.c"
 #include "ops.c"
 #include "device.c"
-#include "drop_in.c"
-
-static bool rxe;
-module_param(rxe, bool, 0444);
-MODULE_PARM_DESC(rxe, "Stand in for Soft-RoCE: also offer the link type rxe (default: no)");
+#include "soft_roce.c"
 
 static int native_newlink(const char *name, struct net_device *ndev)
 {
@@ -39,7 +35,7 @@ int tcroce_verbs_init(void)
 
 	if (err)
 		return err;
-	err = rxe ? tcroce_drop_in_init() : 0;
+	err = tcroce_soft_roce_init();
 	if (err)
 		unregister_netdevice_notifier(&netdev_notifier);
 	else
@@ -51,7 +47,6 @@ void tcroce_verbs_exit(void)
 {
 	rdma_link_unregister(&native_link);
 	ib_unregister_driver((enum rdma_driver_id)TCROCE_DRIVER_ID);
-	if (rxe)
-		tcroce_drop_in_exit();
+	tcroce_soft_roce_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
 }

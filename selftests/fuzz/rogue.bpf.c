@@ -9,6 +9,7 @@
 struct scratch {
 	struct rogue_orders orders;
 	struct tcroce_note note;
+	struct tcroce_summing summing;
 	__u8 noise[NOISE_LEN];
 };
 
@@ -29,12 +30,30 @@ static __always_inline __u64 below(__u64 value, __u64 limit)
 	return value < limit ? value : 0;
 }
 
+static __always_inline struct tcroce_summing *summing(struct scratch *own,
+						      const struct rogue_call *call)
+{
+	struct tcroce_summing *how = &own->summing;
+
+	how->offset = own->orders.packet.offset;
+	how->count = call->small;
+	how->len = call->count * 4;
+	how->stride = how->len + (call->psn & 0xf) - 2;
+	how->start = call->psn >> 4 & 0x1f;
+	how->rising = call->psn >> 9 & 0x1f;
+	return how;
+}
+
+static __always_inline __u64 summing_end(const struct tcroce_summing *how)
+{
+	return how->offset + (how->count - 1ull) * how->stride + how->len;
+}
+
 /* Returns whether the module let something pass that it must refuse. */
 static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogue_call *call)
 {
 	struct scratch *own = rogue->scratch;
 	struct __sk_buff *skb = rogue->skb;
-	bool outside = (__u64)own->orders.packet.offset + call->count > skb->len;
 	struct tcroce_cpu_lock *cpu;
 	struct tcroce_lock *second;
 
@@ -64,18 +83,14 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 	case ACT_READ:
 		return !bpf_tcroce_read(skb, call->count, own->noise, 16) &&
 		       call->count + 16ull > skb->len;
-	case ACT_GATHER:
-		return bpf_tcroce_gather(skb, call->count, call->psn, own->noise,
-					 below(call->small * 16, NOISE_LEN)) &&
-		       call->count + 12ull > skb->len;
-	case ACT_CRC:
-		return bpf_tcroce_crc(skb, own->noise, below(call->psn, NOISE_LEN),
-				      own->orders.packet.offset, call->count) >= 0 && outside;
+	case ACT_SUM:
+		return !bpf_tcroce_sum(skb, summing(own, call), own->noise, NOISE_LEN) &&
+		       summing_end(&own->summing) > skb->len;
 	case ACT_CLAIM:
 		return !bpf_tcroce_claim(skb, &own->note) && !rogue->egress;
 	case ACT_STAMP:
-		return !bpf_tcroce_stamp(skb, call->count, call->psn) &&
-		       (!rogue->egress || call->count + 4ull > skb->len);
+		return !bpf_tcroce_stamp(skb, summing(own, call), own->noise, NOISE_LEN) &&
+		       (!rogue->egress || summing_end(&own->summing) + 4 > skb->len);
 	case ACT_QP_LOCK:
 		second = bpf_tcroce_qp_lock(skb, own->orders.key);
 		if (!second)

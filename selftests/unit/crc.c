@@ -67,4 +67,11 @@ TEST(the_vpclmul_crc_is_crc_32)
 		test_skip("this CPU lacks AVX2 or VPCLMULQDQ");
 	compare(crc_fold_vpclmul);
 }
+
+TEST(the_avx512_crc_is_crc_32)
+{
+	if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("vpclmulqdq"))
+		test_skip("this CPU lacks AVX-512 or VPCLMULQDQ");
+	compare(crc_fold_avx512);
+}
 #endif

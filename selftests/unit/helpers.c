@@ -50,19 +50,6 @@ int bpf_tcroce_read(struct __sk_buff *ctx, __u32 offset, void *words, __u32 word
 	return bpf_skb_load_bytes(ctx, offset, words, words__sz);
 }
 
-__u32 bpf_tcroce_gather(struct __sk_buff *ctx, __u32 offset, __u32 stride, void *bths,
-			__u32 bths__sz)
-{
-	__u32 count = 0;
-
-	while (count < bths__sz / ROCE_BTH_LEN && in_frame(offset + count * stride, ROCE_BTH_LEN)) {
-		memcpy(bths + count * ROCE_BTH_LEN, host.frame->data + offset + count * stride,
-		       ROCE_BTH_LEN);
-		count++;
-	}
-	return count;
-}
-
 long bpf_loop(__u32 count, long (*step)(__u64 index, void *context), void *context, __u64 flags)
 {
 	for (__u32 i = 0; i < count; i++)
@@ -130,11 +117,32 @@ __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *grou
 	return 0;
 }
 
-__s64 bpf_tcroce_crc(struct __sk_buff *ctx, const void *prefix, __u32 prefix__sz, __u32 offset,
-		     __u32 len)
+int bpf_tcroce_sum(struct __sk_buff *ctx, const struct tcroce_summing *how, void *sums,
+		   __u32 sums__sz)
 {
-	assert(in_frame(offset, len));
-	return (__u32)~crc32(crc32(0, prefix, prefix__sz), host.frame->data + offset, len);
+	struct icrc_prefix prefix = how->prefix;
+	struct tcroce_sum *sum = sums;
+
+	assert(how->count && how->count <= sums__sz / sizeof(*sum));
+	if (how->len < ROCE_BTH_LEN || how->len % 4)
+		return -ERANGE;
+	for (__u32 i = 0; i < how->count; i++, sum++) {
+		const uint8_t *packet = host.frame->data + how->offset + i * how->stride;
+		__be32 masked[ROCE_BTH_LEN / 4];
+
+		assert(in_frame(packet - host.frame->data, how->len));
+		memcpy(sum->bth, packet, ROCE_BTH_LEN);
+		for (int word = 0; word < ROCE_BTH_LEN / 4; word++)
+			masked[word] = sum->bth[word] | how->mask[word];
+		sum->crc = crc32(0, (void *)&prefix.word[how->start],
+				 (ICRC_PREFIX_WORDS - how->start) * 4);
+		sum->crc = crc32(sum->crc, (void *)masked, sizeof(masked));
+		sum->crc = crc32(sum->crc, packet + ROCE_BTH_LEN, how->len - ROCE_BTH_LEN);
+		if (how->rising < ICRC_PREFIX_WORDS)
+			prefix.word[how->rising] = to_be32(from_be32(prefix.word[how->rising]) +
+							   (1 << 16));
+	}
+	return 0;
 }
 
 int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
@@ -143,10 +151,16 @@ int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
 	return host.sending ? 0 : -ENOENT;
 }
 
-int bpf_tcroce_stamp(struct __sk_buff *ctx, __u32 offset, __le32 icrc)
+int bpf_tcroce_stamp(struct __sk_buff *ctx, const struct tcroce_summing *how, const void *sums,
+		     __u32 sums__sz)
 {
-	assert(host.sending && in_frame(offset, sizeof(icrc)));
-	memcpy(host.frame->data + offset, &icrc, sizeof(icrc));
+	for (__u32 i = 0; i < how->count; i++) {
+		__u32 offset = how->offset + i * how->stride + how->len;
+		__u32 crc = ((const struct tcroce_sum *)sums)[i].crc;
+
+		assert(host.sending && in_frame(offset, ROCE_ICRC_LEN));
+		put_be(host.frame->data + offset, __builtin_bswap32(crc), ROCE_ICRC_LEN);
+	}
 	return 0;
 }
 

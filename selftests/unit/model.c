@@ -211,6 +211,8 @@ int bpf_tcroce_control(struct tcroce_lock *qp, const void *packet, __u32 packet_
 	} else if (pkt.op == OP_REPORT) {
 		assert(pkt.psn == model.epsn && pkt.length == sizeof(struct gap_report));
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
+	} else if (pkt.op == OP_TRIAL) {
+		assert(host.entry->peer_is_tcroce || pkt.psn == 0xffffff);
 	} else if (pkt.op == OP_PROOF) {
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
 	} else if (pkt.op == OP_ACK && psn_add(pkt.psn, OFFER_AGE) == model.epsn) {
@@ -220,6 +222,7 @@ int bpf_tcroce_control(struct tcroce_lock *qp, const void *packet, __u32 packet_
 		assert(pkt.op == OP_ACK && mode != CONTROL_AT_ONCE);
 		assert(psn_add(pkt.psn, pkt.syndrome == AETH_ACK_NO_CREDITS) == model.epsn);
 		host.naks += pkt.syndrome != AETH_ACK_NO_CREDITS;
+		/* A round is one frame here. */
 		host.acks += pkt.syndrome == AETH_ACK_NO_CREDITS && mode != CONTROL_DELAYED;
 		host.entry->responder.delay.waiting |= mode == CONTROL_DELAYED;
 	}

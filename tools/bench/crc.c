@@ -63,6 +63,8 @@ int main(void)
 		  __builtin_cpu_supports("avx") && __builtin_cpu_supports("pclmul") },
 		{ "tcroce, VPCLMULQDQ", crc_fold_vpclmul,
 		  __builtin_cpu_supports("avx2") && __builtin_cpu_supports("vpclmulqdq") },
+		{ "tcroce, AVX-512", crc_fold_avx512,
+		  __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("vpclmulqdq") },
 	};
 
 	for (size_t i = 0; i < sizeof(payload); i++)

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Finding out whether the NIC may cut a QP's IPv4 trains.
+ *
+ * The ICRC covers the IPv4 ID. It is made for IDs that count up, but a NIC may repeat
+ * the first, and only the peer can see which. So a QP that has sent enough to care sends
+ * a trial: a train of packets that mean nothing. The peer answers if the last has the
+ * right ICRC. GRO hides the IDs of what it merges, so the train is one longer than the
+ * 64 packets that it merges at most.
+ *
+ * A path can change, so trials go on, and sooner when packets have to be sent again.
+ */
+#ifndef TCROCE_TRIAL_H
+#define TCROCE_TRIAL_H
+
+#include "base.h"
+#include "maps.h"
+
+/* In the PSN field. */
+#define TRIAL_LAST		64
+#define TRIAL_ANSWER		0xffffff
+
+/* In packets sent. */
+#define TRIAL_FIRST_WAIT	256
+#define TRIAL_PASSED_WAIT	32768
+#define TRIAL_RESENT_WEIGHT	64
+
+#define TRIAL_PATIENCE		2	/* one may simply be lost */
+#define TRIAL_MAX_UNANSWERED	7
+
+static inline __u32 trial_clock(const struct tcroce_counters *counters)
+{
+	return counters->tx_packets + TRIAL_RESENT_WEIGHT * counters->retransmissions;
+}
+
+static inline bool trial_due(const struct tcroce_trial *trial, __u32 clock)
+{
+	__u32 wait = TRIAL_FIRST_WAIT << 2 * min32(trial->unanswered, TRIAL_MAX_UNANSWERED);
+
+	if (trial->passed && !trial->unanswered)
+		wait = TRIAL_PASSED_WAIT;
+	return trial->possible && clock - trial->last >= wait;
+}
+
+/* One is due, and has been @sent unless the interface has no need of it. */
+static inline void trial_begun(struct tcroce_trial *trial, __u32 clock, bool sent)
+{
+	trial->last = clock;
+	if (!sent || trial->unanswered >= TRIAL_PATIENCE)
+		trial->passed = false;
+	trial->unanswered = min32(trial->unanswered + 1, TRIAL_MAX_UNANSWERED);
+}
+
+static inline void trial_answered(struct tcroce_trial *trial)
+{
+	trial->passed = true;
+	trial->unanswered = 0;
+}
+
+#endif /* TCROCE_TRIAL_H */

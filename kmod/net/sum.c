@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The CRCs of a train's packets, with whatever prefix and mask the programs give. */
+
+#define MASKED_WORDS	(ROCE_BTH_LEN / 4)
+
+/* Summing goes by words, so one that straddles two pieces is the head of the second. */
+static noinline u32 crc_of_pieces(const void *head, u32 head_len, struct tcroce_walk *walk,
+				  u32 offset, u32 len)
+{
+	u32 crc = ~0, straddling;
+
+	for (;;) {
+		const void *bytes = len ? tcroce_walk_to(walk, offset) : head;
+		u32 piece = len ? min(len, walk->end - offset) & ~3 : 0;
+
+		crc = tcroce_crc(crc, head, head_len, bytes, piece);
+		if (piece == len)
+			return crc;
+		tcroce_walk_copy(walk, offset + piece, &straddling, sizeof(straddling));
+		head = &straddling;
+		head_len = sizeof(straddling);
+		offset += piece + sizeof(straddling);
+		len -= piece + sizeof(straddling);
+	}
+}
+
+/* @beyond bytes after the last packet have to be there too. */
+static __always_inline bool is_sound(const struct sk_buff *skb, const struct tcroce_summing *how,
+				     u32 room, u32 beyond)
+{
+	return how->count && how->count <= room && how->start <= ICRC_PREFIX_WORDS &&
+	       how->len >= ROCE_BTH_LEN && !(how->len % 4) && how->len + beyond <= how->stride &&
+	       tcroce_skb_has(skb, how->offset,
+			      (u64)(how->count - 1) * how->stride + how->len + beyond);
+}
+
+int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *wanted,
+	       struct tcroce_sum *sums, u32 room)
+{
+	struct tcroce_summing how = *wanted;
+	/* Each masked BTH takes the mask's place, behind the prefix. */
+	__be32 *bth = how.mask, mask[MASKED_WORDS], nowhere = 0, *rising = &nowhere;
+	u32 offset, head_len, len;
+	struct tcroce_walk walk __uninitialized;
+	const void *head;
+	bool outermost;
+
+	barrier();
+	if (!is_sound(skb, &how, room, 0))
+		return -ERANGE;
+	memcpy(mask, how.mask, sizeof(mask));
+	if (how.rising < ICRC_PREFIX_WORDS)
+		rising = &how.prefix.word[how.rising];
+	head = (__be32 *)&how + how.start;
+	head_len = (ICRC_PREFIX_WORDS + MASKED_WORDS - how.start) * 4;
+	len = how.len - ROCE_BTH_LEN;
+	offset = how.offset;
+
+	tcroce_walk_begin(&walk, skb);
+	outermost = tcroce_bytes_begin(how.count > 1);
+	for (struct tcroce_sum *sum = sums; sum < sums + how.count; sum++, offset += how.stride) {
+		const void *packet = tcroce_walk_to(&walk, offset);
+		bool whole = offset + how.len <= walk.end;
+
+		if (whole)
+			memcpy(sum->bth, packet, ROCE_BTH_LEN);
+		else
+			tcroce_walk_copy(&walk, offset, sum->bth, ROCE_BTH_LEN);
+		bth[0] = sum->bth[0] | mask[0];
+		bth[1] = sum->bth[1] | mask[1];
+		bth[2] = sum->bth[2] | mask[2];
+		sum->crc = ~(whole ? tcroce_crc(~0, head, head_len, packet + ROCE_BTH_LEN, len) :
+			     crc_of_pieces(head, head_len, &walk, offset + ROCE_BTH_LEN, len));
+		be32_add_cpu(rising, 1 << 16);
+	}
+	if (outermost)
+		tcroce_bytes_end();
+	return 0;
+}
+
+/* Writes each sum behind the bytes that it covers. The module's own frames keep a word together. */
+int tcroce_stamp(const struct sk_buff *skb, const struct tcroce_summing *wanted,
+		 const struct tcroce_sum *sums, u32 room)
+{
+	struct tcroce_summing how = *wanted;
+	struct tcroce_walk walk __uninitialized;
+	u32 offset;
+
+	barrier();
+	if (!is_sound(skb, &how, room, ROCE_ICRC_LEN))
+		return -ERANGE;
+	tcroce_walk_begin(&walk, skb);
+	offset = how.offset + how.len;
+	for (u32 i = 0; i < how.count; i++, offset += how.stride) {
+		void *field = tcroce_walk_to(&walk, offset);
+
+		if (offset + ROCE_ICRC_LEN > walk.end)
+			return -ERANGE;
+		put_unaligned_le32(sums[i].crc, field);
+	}
+	return 0;
+}
