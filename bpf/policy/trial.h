@@ -22,7 +22,7 @@
 
 /* In packets sent. */
 #define TRIAL_FIRST_WAIT	256
-#define TRIAL_PASSED_WAIT	32768
+#define TRIAL_PASSED_WAIT	16384
 #define TRIAL_RESENT_WEIGHT	64
 
 #define TRIAL_PATIENCE		2	/* one may simply be lost */

@@ -38,6 +38,7 @@ struct tcroce_address {
 	u16 core_vlan;			/* what the RDMA core takes for its VLAN */
 	struct net_device *ndev;	/* that has it; only compared, except under address_lock */
 	const struct net_device *stacked;	/* a macvlan or the like on the way there */
+	struct socket *listener;	/* see net/offload.c */
 };
 
 struct tcroce_probe {
@@ -59,7 +60,6 @@ struct tcroce_dev {
 	u32 serial;
 	u64 wake_cookie;
 	u32 loop_mark;			/* on frames for the hairpin, which never leave the host */
-	struct tcroce_listener *listener;	/* see net/offload.c */
 	bool attached;			/* both programs are in place */
 
 	/* In the array maps, which stay bound while any device exists. */
@@ -70,6 +70,7 @@ struct tcroce_dev {
 	unsigned int group_count;
 
 	struct mutex address_lock;	/* the data path reads without it */
+	bool listens;			/* the addresses may have sockets */
 	struct tcroce_address addresses[TCROCE_GIDS];
 
 	spinlock_t port_lock;		/* port_state, and the order of its events */

@@ -82,9 +82,4 @@ static inline struct ib_device *compat_place_device(struct ib_device *ibdev, str
 #define ib_umem_get_va		ib_umem_get
 #endif
 
-#ifdef LACKS_TUNNEL_BY_SOCK
-#include <net/udp_tunnel.h>
-#define setup_udp_tunnel_sock(net, sk, config)	setup_udp_tunnel_sock(net, (sk)->sk_socket, config)
-#endif
-
 #endif /* TCROCE_KMOD_COMPAT_H */

@@ -15,5 +15,4 @@ compat-flags := -include $(src)/compat/compat.h \
 	$(call lacks,DMA_HANDLES,	rdma/ib_verbs.h,	\*reg_user_mr.[^;]*ib_dmah) \
 	$(call lacks,RESIZE_USER_CQ,	rdma/ib_verbs.h,	resize_user_cq) \
 	$(call lacks,UNSIGNED_CQE,	rdma/ib_verbs.h,	\*resize_[a-z_]*cq.[^;]*unsigned int cqe) \
-	$(call lacks,UMEM_GET_VA,	rdma/ib_umem.h,		ib_umem_get_va.struct ib_device) \
-	$(call lacks,TUNNEL_BY_SOCK,	net/udp_tunnel.h,	setup_udp_tunnel_sock.[^;]*struct sock .sk)
+	$(call lacks,UMEM_GET_VA,	rdma/ib_umem.h,		ib_umem_get_va.struct ib_device)

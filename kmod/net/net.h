@@ -119,8 +119,8 @@ struct tcroce_arrival {
 void tcroce_arrival_copy(const struct tcroce_arrival *arrival, void *to);
 int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_arrival *arrival);
 
-/* For each change to the interface or to @allowed, which is false for a device that goes. */
-void tcroce_offloads_update(struct tcroce_dev *dev, bool allowed);
+/* After any change to the interface's features, an address, or dev->listens. */
+void tcroce_offloads_update(struct tcroce_dev *dev);
 
 /* Frames that a device sends to itself. */
 int tcroce_self_probe(struct tcroce_dev *dev, const struct in6_addr *address);

@@ -2,16 +2,11 @@
 /*
  * What the interface does for a device: cutting trains, and merging frames into them.
  *
- * GRO merges UDP only for a socket that asks for it, so a namespace with a device has
- * one on RoCE's port for each IP version. Ingress takes the frames before they reach it.
+ * GRO merges UDP only for a socket that asks for it, so each address has one on RoCE's
+ * port. Ingress takes the frames before they reach it. One socket for all addresses would
+ * also merge what the host forwards, which the next NIC might cut with other IPv4 IDs.
  */
-#include <net/udp_tunnel.h>
-
-/* Not bound to an interface: GRO runs on a bond's slave or a bridge's port. */
-struct tcroce_listener {
-	struct socket *sockets[2];
-	unsigned int users;
-};
+#include <net/udp.h>
 
 static bool takes_trains(const struct net_device *ndev)
 {
@@ -24,75 +19,60 @@ static int discard(struct sock *sk, struct sk_buff *skb)
 	return 0;
 }
 
-static struct socket *open_socket(struct net *net, int family)
+/* Not bound to the interface if that can be helped: GRO runs on a bond's slave. */
+static struct socket *listen_on(struct net_device *ndev, const struct in6_addr *address)
 {
-	struct udp_port_cfg port = {
-		.family = family,
-		.local_udp_port = htons(ROCE_UDP_PORT),
-		.ipv6_v6only = true,
-	};
-	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = discard };
+	struct sockaddr_in6 ipv6 = { AF_INET6, htons(ROCE_UDP_PORT), 0, *address, ndev->ifindex };
+	struct sockaddr_in ipv4 = { AF_INET, htons(ROCE_UDP_PORT), { address->s6_addr32[3] } };
+	bool is_ipv4 = ipv6_addr_v4mapped(address);
 	struct socket *socket;
-	int on = 1;
+	int on = 1, err;
 
-	if (udp_sock_create(net, &port, &socket))
+	if (sock_create_kern(dev_net(ndev), is_ipv4 ? AF_INET : AF_INET6, SOCK_DGRAM, 0, &socket))
 		return NULL;
-	setup_udp_tunnel_sock(net, socket->sk, &tunnel);
-	socket->ops->setsockopt(socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on));
-	return socket;
+	/* The address may be on two VLANs, or be a macvlan's in another namespace. */
+	socket->sk->sk_reuse = SK_CAN_REUSE;
+	inet_set_bit(FREEBIND, socket->sk);
+	udp_sk(socket->sk)->encap_type = 1;
+	udp_sk(socket->sk)->encap_rcv = discard;
+	err = is_ipv4 ? kernel_bind(socket, (void *)&ipv4, sizeof(ipv4)) :
+			kernel_bind(socket, (void *)&ipv6, sizeof(ipv6));
+	if (!err &&
+	    !socket->ops->setsockopt(socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on)))
+		return socket;
+	sock_release(socket);
+	return NULL;
 }
 
-static void put_listener(struct tcroce_listener *listener)
+/* Returns false if it lacks a socket that it should have. */
+static bool follow_address(struct tcroce_dev *dev, struct tcroce_address *own)
 {
-	if (!listener || --listener->users)
-		return;
-	for (int i = 0; i < ARRAY_SIZE(listener->sockets); i++)
-		if (listener->sockets[i])
-			sock_release(listener->sockets[i]);
-	kfree(listener);
+	const struct in6_addr *address = (const struct in6_addr *)&own->key.gid;
+	bool wanted = dev->listens && own->key.dev &&
+		      (ipv6_addr_v4mapped(address) || ipv6_mod_enabled());
+
+	if (wanted && !own->listener) {
+		own->listener = listen_on(dev->ndev, address);
+	} else if (!wanted && own->listener) {
+		sock_release(own->listener);
+		own->listener = NULL;
+	}
+	return !wanted || own->listener;
 }
 
-static struct tcroce_listener *get_listener(struct net *net)
+void tcroce_offloads_update(struct tcroce_dev *dev)
 {
-	struct tcroce_listener *listener;
-	struct tcroce_dev *other;
-	int bucket;
+	bool bound = true;
 
-	hash_for_each(tcroce_devices, bucket, other, by_netdev) {
-		if (other->listener && net_eq(sock_net(other->listener->sockets[0]->sk), net)) {
-			other->listener->users++;
-			return other->listener;
-		}
-	}
-
-	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
-	if (!listener)
-		return NULL;
-	listener->users = 1;
-	listener->sockets[0] = open_socket(net, AF_INET);
-	if (!listener->sockets[0]) {
-		put_listener(listener);
-		return NULL;
-	}
-	listener->sockets[1] = ipv6_mod_enabled() ? open_socket(net, AF_INET6) : NULL;
-	return listener;
-}
-
-/* Under the lock of tcroce_devices. */
-void tcroce_offloads_update(struct tcroce_dev *dev, bool allowed)
-{
-	if (!allowed) {
-		put_listener(dev->listener);
-		dev->listener = NULL;
-	} else if (!dev->listener) {
-		dev->listener = get_listener(dev_net(dev->ndev));
-	}
+	lockdep_assert_held(&dev->address_lock);
+	for (int i = 0; i < TCROCE_GIDS; i++)
+		bound &= follow_address(dev, &dev->addresses[i]);
 
 	dev->entry->takes_trains = takes_trains(dev->ndev);
 	if (!(dev->ndev->features & NETIF_F_GRO))
 		dev->entry->gro = GRO_OFF;
-	else if (!allowed)
+	else if (!dev->listens)
 		dev->entry->gro = GRO_SOFT_ROCE;
 	else
-		dev->entry->gro = dev->listener ? GRO_MERGES : GRO_NO_SOCKET;
+		dev->entry->gro = bound ? GRO_MERGES : GRO_NO_SOCKET;
 }

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The doorbell, and its pause, which the benchmark's rows "write-small" and "nic-4k-uso" need.
+ * The doorbell, and its pause, which the rows "write-small", "nic-4k-uso" and "nvme-read" need.
  *
  * Sending at once is right for a process that waits for the result, but one that
  * streams messages would pay a system call, a frame and an ACK for each. So once a QP
  * looks like a stream, its doorbell only pauses the sender. What is posted meanwhile
  * needs no doorbell, and all leaves together. The pause starts at twice what sending one
- * message was seen to take, so it suits any CPU, and shrinks while it gathers no fewer.
+ * packet was seen to take, so it suits any CPU, and shrinks while it gathers no fewer.
+ *
+ * A kernel consumer's completions are taken as they come, so nothing shows that it could
+ * post more. It gets a pause now and then, and keeps it if that gathers a batch.
  */
 
 #define STREAM		16	/* doorbells in a row */
 #define SMALL_MESSAGE	SZ_64K
 #define MAX_PAUSE_NS	(500 * NSEC_PER_USEC)
+#define MAX_WARINESS	8	/* doublings of the doorbells between a kernel consumer's tries */
 
-/* In messages. A pause that gathers a batch is followed by another, whatever comes between. */
+/* In posts. A pause that gathers a batch is followed by another, whatever comes between. */
 #define BATCH		4
 #define AMPLE		64
 
@@ -22,31 +26,41 @@ static u32 newly_posted(const struct tcroce_sq *sq)
 	return tcroce_ring_count(&sq->ring, sq->tail, tcroce_ring_producer(&sq->ring));
 }
 
-/* Has a process posted one more, without waiting for the small message before it? */
+static const struct tcroce_wr *last_admitted(const struct tcroce_sq *sq)
+{
+	return &sq->wrs[(sq->tail - 1) & sq->ring.mask];
+}
+
+/* Has a process posted one more, without waiting for the message before it? */
 static bool looks_like_stream(struct tcroce_qp *qp)
 {
 	const struct tcroce_sq *sq = &qp->sq;
-	const struct tcroce_wr *last = &sq->wrs[(sq->tail - 1) & sq->ring.mask];
 
-	if (last->length > SMALL_MESSAGE || newly_posted(sq) != 1)
+	if (newly_posted(sq) != 1)
 		return false;
-	if (sq->head != sq->tail || !(last->flags & WR_SIGNALED))
+	if (sq->head != sq->tail || !(last_admitted(sq)->flags & WR_SIGNALED))
 		return true;
 	guard(spinlock)(&qp->send_cq->lock);
 	return qp->send_cq->producer != tcroce_ring_consumer(&qp->send_cq->ring);
 }
 
-static void count_streak(struct runner *runner)
+static void count_streak(struct pause *pause, struct tcroce_qp *qp)
 {
-	struct tcroce_qp *qp = &runner->qp;
+	bool streams = tcroce_qp_sends(qp) && last_admitted(&qp->sq)->length <= SMALL_MESSAGE;
 
-	/* If the peer has spoken, this is a conversation. */
-	if (qp->resp.heard && runner->gathered <= 1)
-		runner->streak = 0;
-	if (!qp->user || !tcroce_qp_sends(qp) || !looks_like_stream(qp))
-		runner->streak /= 2;
-	else if (runner->streak < 4 * STREAM)
-		runner->streak++;
+	if (qp->user) {
+		/* If the peer has spoken, this is a conversation. */
+		if (qp->resp.heard && pause->gathered <= 1)
+			pause->streak = 0;
+		streams = streams && looks_like_stream(qp);
+	} else if (pause->waiting) {
+		pause->waiting--;
+		return;
+	}
+	if (!streams || (!qp->user && !tcroce_tx_reliable(&qp->tx)))
+		pause->streak /= 2;
+	else if (pause->streak < 4 * STREAM)
+		pause->streak++;
 }
 
 /*
@@ -64,9 +78,10 @@ static bool may_enable_bh(void)
 /* Something has been posted. For any context. */
 void tcroce_qp_doorbell(struct tcroce_qp *qp)
 {
-	struct runner *runner = runner_of(qp);
+	struct pause *pause = &runner_of(qp)->pause;
 	struct tcroce_client *client = &qp->client;
 	u64 start_ns = 0;
+	u32 packets;
 
 	if (!may_enable_bh()) {
 		tcroce_defer(client);
@@ -76,44 +91,53 @@ void tcroce_qp_doorbell(struct tcroce_qp *qp)
 		return;
 	client->wanted = true;
 
-	if (runner->gathered < BATCH)
-		count_streak(runner);
+	if (pause->gathered < BATCH)
+		count_streak(pause, qp);
 	qp->resp.heard = false;
 
-	if (runner->streak == STREAM) {
+	if (pause->streak == STREAM && tcroce_qp_sends(qp)) {
 		start_ns = tcroce_now(client);
-	} else if (runner->streak > STREAM && !qp->sq.paused && tcroce_qp_sends(qp)) {
+		packets = last_admitted(&qp->sq)->packets ?: 1;
+	} else if (pause->streak > STREAM && !qp->sq.paused && tcroce_qp_sends(qp)) {
 		qp->sq.paused = true;
-		client->resume_ns = min(client->resume_ns, tcroce_now(client) + runner->pause_ns);
+		pause->post = newly_posted(&qp->sq);
+		client->resume_ns = min(client->resume_ns, tcroce_now(client) + pause->ns);
 	}
 	tcroce_qp_unlock(qp);
 
 	if (start_ns) {
-		WRITE_ONCE(runner->longest_ns,
-			   min_t(u64, 2 * (ktime_get_ns() - start_ns), MAX_PAUSE_NS));
-		WRITE_ONCE(runner->pause_ns, runner->longest_ns);
+		u32 took_ns = min_t(u64, ktime_get_ns() - start_ns, NSEC_PER_SEC);
+
+		WRITE_ONCE(pause->longest_ns, min_t(u32, 2 * took_ns / packets, MAX_PAUSE_NS));
+		WRITE_ONCE(pause->ns, pause->longest_ns);
 	}
 }
 
-static void end_pause(struct runner *runner)
+static void end_pause(struct tcroce_qp *qp)
 {
-	struct tcroce_sq *sq = &runner->qp.sq;
+	struct pause *pause = &runner_of(qp)->pause;
 	u32 gathered;
 
-	if (!sq->paused)
+	if (!qp->sq.paused)
 		return;
-	sq->paused = false;
-	runner->qp.client.wanted = true;
+	qp->sq.paused = false;
+	qp->client.wanted = true;
 
-	gathered = min_t(u32, newly_posted(sq), AMPLE);
-	if (gathered < runner->gathered)
-		runner->pause_ns = min(2 * runner->pause_ns, runner->longest_ns);
+	gathered = min_t(u32, newly_posted(&qp->sq) / (pause->post ?: 1), AMPLE);
+	if (gathered < pause->gathered)
+		pause->ns = min(2 * pause->ns, pause->longest_ns);
 	else if (gathered >= BATCH)
-		runner->pause_ns -= runner->pause_ns / 16;
-	/* One may have been too short. If nothing more comes in the next, this is no stream. */
-	runner->gathered = max_t(u32, gathered, runner->gathered / BATCH);
-	if (runner->gathered <= 1)
-		runner->streak = 0;
+		pause->ns -= pause->ns / 16;
+	/* One may have been too short, so it takes more than that to end a stream. */
+	pause->gathered = max_t(u32, gathered, pause->gathered / BATCH);
+
+	if (gathered >= BATCH) {
+		pause->wariness = 0;
+	} else if (pause->gathered <= (qp->user ? 1 : BATCH - 1)) {
+		pause->streak = 0;
+		pause->wariness = min(pause->wariness + 1, MAX_WARINESS);
+		pause->waiting = STREAM << pause->wariness;
+	}
 }
 
 /* Sends what was only being held back, before the QP is changed or destroyed. */
@@ -121,7 +145,7 @@ void tcroce_qp_settle(struct tcroce_qp *qp)
 {
 	if (!tcroce_qp_lock(qp))
 		return;
-	end_pause(runner_of(qp));
+	end_pause(qp);
 	tcroce_control_send_delayed(qp);
 	tcroce_qp_unlock(qp);
 }

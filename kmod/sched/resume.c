@@ -32,7 +32,7 @@ static enum hrtimer_restart run_on_timer(struct hrtimer *timer)
 	runner->armed_ns = TCROCE_NEVER;
 	if (tcroce_now(client) >= client->resume_ns) {
 		client->resume_ns = TCROCE_NEVER;
-		end_pause(runner);
+		end_pause(&runner->qp);
 		resume(&runner->qp);
 	}
 	if (tcroce_now(client) >= client->wake_ns) {

@@ -16,6 +16,17 @@
 #define FAR_NS		(10 * NSEC_PER_MSEC)
 #define SLACK_NS	NSEC_PER_MSEC
 
+/* See doorbell.c. */
+struct pause {
+	u32 ns;
+	u32 longest_ns;
+	u16 post;		/* WQEs that the doorbell was rung for */
+	u16 waiting;		/* doorbells until a kernel consumer's next try */
+	u8 wariness;
+	u8 gathered;		/* posts, by the last pauses */
+	u8 streak;		/* doorbells in a row that looked like a stream */
+};
+
 struct runner {
 	struct tcroce_qp qp;
 	spinlock_t lock;	/* see sched.h */
@@ -24,12 +35,7 @@ struct runner {
 	u64 armed_ns;
 	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
 	struct work_struct hop;	/* runs after this softirq, or on the CPU with frames in flight */
-
-	/* See doorbell.c. */
-	u8 gathered;		/* by the last pauses */
-	u8 streak;		/* doorbells in a row that looked like a stream */
-	u32 pause_ns;
-	u32 longest_ns;
+	struct pause pause;
 };
 
 static struct runner *runner_of(struct tcroce_qp *qp)

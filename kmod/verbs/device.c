@@ -60,10 +60,12 @@ static int take_id(struct tcroce_dev *dev, bool drop_in)
 	return 0;
 }
 
-/* The socket does not keep its namespace, so it goes as soon as the interface does. */
-static void follow_offloads(struct tcroce_dev *dev)
+/* The sockets do not keep their namespace, so they go as soon as the interface is @leaving it. */
+static void follow_offloads(struct tcroce_dev *dev, bool leaving)
 {
-	tcroce_offloads_update(dev, !soft_roce_loaded && dev->ndev->reg_state == NETREG_REGISTERED);
+	guard(mutex)(&dev->address_lock);
+	dev->listens = !soft_roce_loaded && !leaving && dev->ndev->reg_state == NETREG_REGISTERED;
+	tcroce_offloads_update(dev);
 }
 
 static void follow_soft_roce(bool loaded)
@@ -74,7 +76,7 @@ static void follow_soft_roce(bool loaded)
 	guard(mutex)(&devices_lock);
 	soft_roce_loaded = loaded;
 	hash_for_each(tcroce_devices, bucket, dev, by_netdev)
-		follow_offloads(dev);
+		follow_offloads(dev, false);
 }
 
 static int publish(struct tcroce_dev *dev)
@@ -84,7 +86,7 @@ static int publish(struct tcroce_dev *dev)
 		if (tcroce_device_find(dev->ndev))
 			return -EEXIST;
 	hash_add_rcu(tcroce_devices, &dev->by_netdev, (unsigned long)dev->ndev);
-	follow_offloads(dev);
+	follow_offloads(dev, false);
 	return 0;
 }
 
@@ -94,8 +96,6 @@ static void tcroce_device_release(struct ib_device *ibdev)
 	struct tcroce_dev *dev = to_tcroce_dev(ibdev);
 
 	mutex_lock(&devices_lock);
-	if (hash_hashed(&dev->by_netdev))
-		tcroce_offloads_update(dev, false);
 	hash_del_rcu(&dev->by_netdev);
 	mutex_unlock(&devices_lock);
 	disable_delayed_work_sync(&dev->probe.work);
@@ -184,7 +184,7 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 {
 	switch (event) {
 	case NETDEV_UNREGISTER:
-		tcroce_offloads_update(dev, false);
+		follow_offloads(dev, true);
 		/*
 		 * An interface that only changes namespace stays registered. For one
 		 * that goes, the event is repeated until we have let go of it.
@@ -202,7 +202,7 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 		tcroce_probe_soon(dev);
 		fallthrough;
 	case NETDEV_FEAT_CHANGE:
-		follow_offloads(dev);
+		follow_offloads(dev, false);
 		break;
 	case NETDEV_UP:
 		tcroce_probe_soon(dev);

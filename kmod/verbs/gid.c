@@ -71,6 +71,7 @@ static int tcroce_add_gid(const struct ib_gid_attr *attr, void **context)
 	err = announce(dev, address);
 	if (err)
 		*address = (struct tcroce_address){};
+	tcroce_offloads_update(dev);
 	return err;
 }
 
@@ -82,6 +83,8 @@ static int tcroce_del_gid(const struct ib_gid_attr *attr, void **context)
 
 	guard(mutex)(&dev->address_lock);
 	key = address->key;
+	address->key.dev = 0;
+	tcroce_offloads_update(dev);
 	*address = (struct tcroce_address){};
 	if (key.dev)
 		withdraw(dev, &key);

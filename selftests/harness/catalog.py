@@ -9,7 +9,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 DEFAULTS = {"machine": "single", "set": "quick", "timeout": "120", "append": "", "cpus": "2",
             "memory": "2048", "packages": ""}
-MACHINES = ("single", "pair", "host")
+MACHINES = ("single", "pair", "counted", "host")
 
 
 class Error(Exception):

@@ -8,6 +8,7 @@
 #include "json.h"
 #include "module.h"
 #include "netns.h"
+#include "offload.h"
 #include "text.h"
 
 static void print_gid(const struct device *dev, const struct gid *gid)
@@ -42,6 +43,7 @@ static void print_device(const struct device *dev)
 	printf("  data path   %s\n", builtin_in_use() ? "built into the module" : "BPF programs");
 	printf("  settings    ");
 	print_settings(&dev->config);
+	print_offloads(dev);
 	if (dev->config.allow_set)
 		printf("  senders     restricted; see \"tcroce allow\"\n");
 	if (dev->config.faults)
@@ -83,6 +85,7 @@ static void json_device(const struct device *dev)
 	json_bool("ingress", hook_is_live(&dev->hooks[DIR_RX]));
 	json_bool("egress", hook_is_live(&dev->hooks[DIR_TX]));
 	json_settings(&dev->config);
+	json_offloads(dev);
 	json_bool("restricted", dev->config.allow_set);
 	json_bool("faults", dev->config.faults);
 	json_open("gids", '[');

@@ -40,24 +40,30 @@ static void untear(enum tcroce_map_role role, __u32 key, void *value, size_t siz
 	free(before);
 }
 
-static int read_stats(struct snapshot *snapshot)
+int device_read_stats(const struct device *dev, struct tcroce_stats_entry *sum)
 {
-	int cpus = libbpf_num_possible_cpus(), err = 0;
+	int cpus = libbpf_num_possible_cpus(), err;
 	struct tcroce_stats_entry *per_cpu;
 
 	if (cpus < 0)
 		return fail(-cpus, "cannot count the CPUs.\nMount /sys.");
 	per_cpu = resize(NULL, cpus, sizeof(*per_cpu));
-	for (size_t i = 0, done = 0; i < snapshot->devices.count && !err; i++) {
-		__u64 *sum = (__u64 *)append(snapshot->stats, done);
-		__u32 id = snapshot->devices.all[i].id;
-
-		err = map_read(TCROCE_MAP_STATS, id, per_cpu);
-		untear(TCROCE_MAP_STATS, id, per_cpu, cpus * sizeof(*per_cpu), 0);
-		for (size_t word = 0; word < cpus * STATS_WORDS; word++)
-			sum[word % STATS_WORDS] += ((__u64 *)per_cpu)[word];
-	}
+	err = map_read(TCROCE_MAP_STATS, dev->id, per_cpu);
+	untear(TCROCE_MAP_STATS, dev->id, per_cpu, cpus * sizeof(*per_cpu), 0);
+	*sum = (struct tcroce_stats_entry){};
+	for (size_t word = 0; word < cpus * STATS_WORDS; word++)
+		((__u64 *)sum)[word % STATS_WORDS] += ((__u64 *)per_cpu)[word];
 	free(per_cpu);
+	return err;
+}
+
+static int read_stats(struct snapshot *snapshot)
+{
+	size_t done = 0;
+	int err = 0;
+
+	for_each_device(dev, &snapshot->devices)
+		err = err ?: device_read_stats(dev, append(snapshot->stats, done));
 	return err;
 }
 

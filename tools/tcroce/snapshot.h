@@ -17,6 +17,7 @@ struct snapshot {
 
 /* Reports its errors. A NULL @device means all, and so does a @qpn of 0. */
 int snapshot_take(struct snapshot *snapshot, const char *device, __u32 qpn);
+int device_read_stats(const struct device *dev, struct tcroce_stats_entry *sum);
 void snapshot_free(struct snapshot *snapshot);
 
 const struct tcroce_stats_entry *snapshot_stats(const struct snapshot *snapshot,

@@ -172,46 +172,6 @@ CASE(threads_share_a_qp)
 	EXPECT_EQ(*(uint64_t *)b.buf, total);
 }
 
-static uint64_t count_acks(const struct side *side)
-{
-	char path[IBV_SYSFS_PATH_MAX + 64];
-	uint64_t count;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/ports/1/hw_counters/acks_received",
-		 side->ctx->device->ibdev_path);
-	file = fopen(path, "r");
-	if (!file)
-		skip("the device shows no acks_received here");
-	EXPECT_EQ(fscanf(file, "%" SCNu64, &count), 1);
-	return count;
-}
-
-/* Returns how many ACKs the messages drew. Each run of the sender asks for one. */
-static uint64_t write_singly(int total, bool waiting)
-{
-	uint64_t before = count_acks(&a);
-	struct ibv_send_wr *wr = request(&a, &b, IBV_WR_RDMA_WRITE, 64);
-
-	for (int i = 0; i < total; i++) {
-		OK(try_post(&a, wr));
-		if (waiting)
-			expect(&a, IBV_WC_SUCCESS);
-	}
-	for (int i = 0; i < total && !waiting; i++)
-		expect(&a, IBV_WC_SUCCESS);
-	return count_acks(&a) - before;
-}
-
-CASE(the_doorbell_pause_gathers_a_stream_and_spares_who_waits)
-{
-	const int total = 1024;
-
-	connect_pair(SETUP(.depth = total, .cqe = total));
-	EXPECT(write_singly(total, true) >= total);
-	EXPECT(write_singly(total, false) < total / 2);
-}
-
 /* From here on, any system call but exiting kills the process. */
 static void forbid_system_calls(void)
 {
