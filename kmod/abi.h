@@ -41,8 +41,15 @@
 /* The module always answers with its own version; the provider refuses another. */
 struct tcroce_context_cmd {
 	__u32 native_abi;
-	__u32 reserved;
+	__u32 flags;
 };
+
+/*
+ * A send WQE is mostly holes, so where it fits 256 bytes and is not for XRC, the next can begin
+ * after 128. The provider agrees to that: it writes no hole, and no field that it does not use.
+ */
+#define TCROCE_CONTEXT_MESHES	1
+#define TCROCE_MESHED_SLOT	128
 
 struct tcroce_context_resp {
 	__u32 native_abi;

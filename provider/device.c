@@ -128,7 +128,7 @@ static int negotiate(struct tcroce_context *ctx)
 	struct {
 		struct get_context_req verbs;
 		struct tcroce_context_cmd ours;
-	} req = { .ours.native_abi = TCROCE_NATIVE_ABI };
+	} req = { .ours = { TCROCE_NATIVE_ABI, TCROCE_CONTEXT_MESHES } };
 	struct {
 		struct ib_uverbs_get_context_resp core;
 		struct tcroce_context_resp ours;

@@ -145,7 +145,7 @@ static void wr_set_xrc_srqn(struct ibv_qp_ex *qp, uint32_t srqn)
 {
 	struct tcroce_send_wqe *wqe = sq_current(sq_of(qp));
 
-	if (wqe)
+	if (wqe && qp->qp_base.qp_type == IBV_QPT_XRC_SEND)
 		wqe->xrc.remote_srqn = srqn;
 }
 

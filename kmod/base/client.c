@@ -5,10 +5,10 @@
 
 static struct workqueue_struct *workers;
 
-/* Has this CPU's worker thread run the QP. */
-void tcroce_defer(struct tcroce_client *client)
+/* Has this CPU's worker thread run the QP. Returns false if one is about to anyway. */
+bool tcroce_defer(struct tcroce_client *client)
 {
-	queue_work(workers, &client->work);
+	return queue_work(workers, &client->work);
 }
 
 void tcroce_notify(struct tcroce_client *client, unsigned int news)

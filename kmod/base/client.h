@@ -32,7 +32,7 @@ struct tcroce_client {
 };
 
 /* For any context, also once the QP is dead. */
-void tcroce_defer(struct tcroce_client *client);
+bool tcroce_defer(struct tcroce_client *client);
 void tcroce_notify(struct tcroce_client *client, unsigned int news);
 
 void *tcroce_alloc(struct tcroce_client *client, size_t size);

@@ -18,6 +18,7 @@ struct tcroce_context {
 	struct mutex lock;	/* areas; nests inside mmap_lock */
 	struct xarray areas;	/* by page offset */
 	bool native;		/* the provider is ours */
+	bool meshes;		/* see TCROCE_CONTEXT_MESHES */
 };
 
 /* Zeroed memory, which the context, if there is one, may map. */

@@ -57,7 +57,7 @@ int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 	offset = how.offset;
 
 	tcroce_walk_begin(&walk, skb);
-	outermost = tcroce_bytes_begin(how.count > 1);
+	outermost = tcroce_bytes_begin(skb_is_gso(skb));
 	for (struct tcroce_sum *sum = sums; sum < sums + how.count; sum++, offset += how.stride) {
 		const void *packet = tcroce_walk_to(&walk, offset);
 		bool whole = offset + how.len <= walk.end;
@@ -98,5 +98,7 @@ int tcroce_stamp(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 			return -ERANGE;
 		put_unaligned_le32(sums[i].crc, field);
 	}
+	if (offset - how.stride + ROCE_ICRC_LEN == skb->len)
+		tcroce_bytes_end();
 	return 0;
 }

@@ -43,6 +43,7 @@ static int transmit(struct sk_buff *skb, const struct tcroce_note *note, bool *c
 	tcroce_cpu_assert_locked();
 	__this_cpu_write(departing, &departure);
 	status = dev_queue_xmit(skb);
+	tcroce_bytes_end();
 	__this_cpu_write(departing, outer);
 	*claimed = departure.claimed;
 	return status;
@@ -63,6 +64,9 @@ int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note)
 		return -ENOENT;
 	departure->claimed = true;
 	*note = *departure->note;
+	/* One FPU section for the train, which the last stamp ends, or else transmit(). */
+	if (skb_is_gso(skb))
+		tcroce_bytes_begin(true);
 	return 0;
 }
 

@@ -20,11 +20,14 @@
 struct pause {
 	u32 ns;
 	u32 longest_ns;
-	u16 post;		/* WQEs that the doorbell was rung for */
-	u16 waiting;		/* doorbells until a kernel consumer's next try */
-	u8 wariness;
-	u8 gathered;		/* posts, by the last pauses */
+	u8 gathered;		/* messages, by the last pauses */
 	u8 streak;		/* doorbells in a row that looked like a stream */
+};
+
+/* See consumer.c. */
+struct consumer {
+	u16 at_once;		/* posts that it will yet send itself */
+	u8 lonely;		/* posts in a row that had to wake the worker */
 };
 
 struct runner {
@@ -36,6 +39,7 @@ struct runner {
 	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
 	struct work_struct hop;	/* runs after this softirq, or on the CPU with frames in flight */
 	struct pause pause;
+	struct consumer consumer;
 };
 
 static struct runner *runner_of(struct tcroce_qp *qp)

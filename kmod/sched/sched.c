@@ -2,6 +2,7 @@
 #include "sched.h"
 
 #include "run.c"
+#include "consumer.c"
 #include "doorbell.c"
 #include "resume.c"
 

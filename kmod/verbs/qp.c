@@ -85,8 +85,12 @@ static int check_init(struct ib_device *ibdev, const struct ib_qp_init_attr *ini
 	return 0;
 }
 
+/* The largest operands end before the last fields of the WQE before begin. */
+static_assert(offsetofend(struct tcroce_send_wqe, bind) + TCROCE_MESHED_SLOT <=
+	      offsetof(struct tcroce_send_wqe, inline_length));
+
 /* Plans the send ring, and reports all that its slots have room for. */
-static size_t plan_sq(struct tcroce_qp *qp, const struct ib_qp_cap *wanted)
+static size_t plan_sq(struct tcroce_qp *qp, const struct ib_qp_cap *wanted, bool may_mesh)
 {
 	struct ib_qp_cap *cap = &qp->attr.cap;
 	u32 room = max3(wanted->max_send_sge * (u32)sizeof(struct tcroce_sge),
@@ -98,7 +102,11 @@ static size_t plan_sq(struct tcroce_qp *qp, const struct ib_qp_cap *wanted)
 	cap->max_send_wr = qp->sq.ring.mask;
 	cap->max_send_sge = min_t(u32, room / sizeof(struct tcroce_sge), TCROCE_MAX_SGE);
 	cap->max_inline_data = min_t(u32, room, TCROCE_MAX_INLINE);
-	return size;
+	if (!may_mesh || qp->type == IB_QPT_XRC_INI ||
+	    BIT(qp->sq.ring.log2_slot_size) != 2 * TCROCE_MESHED_SLOT)
+		return size;
+	return tcroce_ring_plan(&qp->sq.ring, wanted->max_send_wr, TCROCE_MESHED_SLOT) +
+	       TCROCE_MESHED_SLOT;
 }
 
 static size_t plan_rq(struct tcroce_qp *qp, const struct ib_qp_cap *wanted)
@@ -115,7 +123,7 @@ static int create_rings(struct tcroce_qp *qp, const struct ib_qp_init_attr *init
 			struct ib_udata *udata)
 {
 	struct tcroce_context *context = tcroce_udata_context(udata);
-	size_t sq_size = plan_sq(qp, &init->cap);
+	size_t sq_size = plan_sq(qp, &init->cap, context && context->meshes);
 	size_t rq_size = has_rq(init) ? plan_rq(qp, &init->cap) : 0;
 	struct tcroce_area **areas = to_tcroce_ibqp(qp->ibqp)->areas;
 	bool apart = context && !context->native;

@@ -75,7 +75,8 @@ static int kv_post_from(struct kv_test *t, unsigned long context)
 	struct irq_work *work = &t->a.irq_work;
 
 	*work = IRQ_WORK_INIT(kv_post_both);
-	for (int i = 0; i < 10; i++) {
+	/* The first posts are left to the worker in any context. */
+	for (int i = 0; i < 50; i++) {
 		get_random_bytes(t->a.buffer + 1, KV_MESSAGE);
 		kv_arm(t->a.sends);
 		kv_arm(t->b.recvs);
@@ -102,6 +103,22 @@ static int kv_post_from(struct kv_test *t, unsigned long context)
 			return -EINVAL;
 	}
 	return 0;
+}
+
+/* One post after another, with no chance for another task in between. */
+static int kv_post_in_a_row(struct kv_test *t, unsigned long count)
+{
+	int err = 0;
+
+	for (int i = 0; i < count && !err; i++)
+		err = kv_post_recv(&t->b, kv_arm(&t->b.recvs[i]), kv_direct_sge(&t->b, 0, 64));
+	local_bh_disable();
+	for (int i = 0; i < count && !err; i++)
+		err = kv_post_send(&t->a, kv_arm(&t->a.sends[i]), kv_direct_sge(&t->a, 0, 64));
+	local_bh_enable();
+	for (int i = 0; i < count && !err; i++)
+		err = kv_wait(t, &t->a, &t->a.sends[i], IB_WC_SUCCESS);
+	return kv_try(t, err);
 }
 
 /* Sends back what arrived, until this end has had all its volleys. */
@@ -307,6 +324,7 @@ const struct kv_case kv_context_cases[] = {
 	{ "connect_without_a_mac_address", kv_without_mac },
 	{ "no_handler_runs_after_destroy", kv_handler_ends_with_qp },
 	{ "post_from_each_cpu", kv_post_from_each_cpu },
+	{ "post_in_a_row", kv_post_in_a_row, KV_DEPTH },
 	{ "post_with_bottom_halves_off", kv_post_from, KV_BH_OFF },
 	{ "post_with_interrupts_off", kv_post_from, KV_IRQS_OFF },
 	{ "post_from_an_interrupt", kv_post_from, KV_HARDIRQ },

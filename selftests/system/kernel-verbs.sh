@@ -36,6 +36,14 @@ waiting_for_another_cpu_is_idle() {
 	(($(bh_work_runs) - before < 200)) || fail "BH work ran $(($(bh_work_runs) - before)) times"
 }
 
+posts_in_a_row_share_an_ack() {
+	local acks=/sys/class/infiniband/${DEV[a]}/ports/1/hw_counters/acks_received before
+
+	before=$(<"$acks")
+	passes post_in_a_row
+	(($(<"$acks") - before < 16)) || fail "64 posts drew $(($(<"$acks") - before)) ACKs"
+}
+
 two_hosts
 mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
 insmod "$(test_module kverbs)" "devices=${DEV[a]},${DEV[b]}" "gids=$(gid_index a),$(gid_index b)"
@@ -45,5 +53,6 @@ for file in "$CASES"/*; do
 	check "${file##*/}" passes "${file##*/}"
 done
 check waiting_for_another_cpu_is_idle waiting_for_another_cpu_is_idle
+check posts_in_a_row_share_an_ack posts_in_a_row_share_an_ack
 check with_loss passes_with_loss fast_reg_512_pages_of_4k local_operations_run_once_and_in_order
 finish
