@@ -8,10 +8,14 @@
 
 #ifdef TCROCE_ENV
 #include TCROCE_ENV
+#define __verified_once		static
 #else
 #include <linux/bpf.h>
 #include <linux/pkt_cls.h>
 #include <bpf/bpf_helpers.h>
+
+/* A global function is verified by itself, and not again for each path that calls it. */
+#define __verified_once		__noinline
 
 #define shared_add(counter, n)	__sync_fetch_and_add(counter, n)
 

@@ -34,16 +34,22 @@ static inline bool stretch_may_begin(const struct rx *rx)
 
 /*
  * How many packets, from the train's current one on, have been summed already, are intact,
- * and have its BTH but for the PSNs that follow @psn. Adds their AckReq bits to *@asked.
+ * and have its BTH but for the PSNs that follow @psn. With BTH2_ACK_REQ if any has that.
  */
-static __noinline __u32 stretch_followers(struct train *train, __u32 psn, __u8 *asked)
+__verified_once __u32 stretch_followers(const struct train *train, __u32 psn)
 {
-	__u32 end = min32(train->summing.count, TRAIN_SUMS), first = train->sum, any = 0;
-	__u64 shared = *(const __u64 *)train->sums[first % TRAIN_SUMS].bth;
-	__u32 count;
+	__u64 first, end, next, shared;
+	__u32 any = 0;
 
-	for (count = 0; count < TRAIN_SUMS && first + count < end; count++) {
-		const struct tcroce_sum *sum = &train->sums[(first + count) % TRAIN_SUMS];
+	if (!train)
+		return 0;
+	first = train->sum;
+	end = train->summing.count;
+	if (first >= TRAIN_SUMS || end > TRAIN_SUMS)
+		return 0;
+	shared = *(const __u64 *)train->sums[first % TRAIN_SUMS].bth;
+	for (next = first; next < end; next++) {
+		const struct tcroce_sum *sum = &train->sums[next % TRAIN_SUMS];
 		__u32 last_word = from_be32(sum->bth[2]);
 
 		if (sum->crc != ICRC_RESIDUE || *(const __u64 *)sum->bth != shared ||
@@ -51,8 +57,7 @@ static __noinline __u32 stretch_followers(struct train *train, __u32 psn, __u8 *
 			break;
 		any |= last_word;
 	}
-	*asked |= any >> 31;
-	return count;
+	return (next - first) | (any & BTH2_ACK_REQ);
 }
 
 static inline bool stretch_place(const struct rx *rx)
@@ -83,7 +88,7 @@ static __noinline bool stretch_execute(const struct rx *rx)
 	struct rx_state *state = rx->state;
 	struct tcroce_packet *packet = &state->packet;
 	struct train *train = &state->train;
-	__u32 first = from_be32(train->header[0]), len = train->len;
+	__u32 first = from_be32(train->header[0]), len = train->len, followers;
 	__u8 ack_req = packet->roce.ack_req;
 
 	/* The next packet stands for all the followers in the checks that the first has passed. */
@@ -92,9 +97,11 @@ static __noinline bool stretch_execute(const struct rx *rx)
 	    (first & ~BTH0_MIGREQ) != ((__u32)packet->roce.opcode << 24 | packet->roce.pkey))
 		return false;
 
-	packet->followers = stretch_followers(train, packet->roce.psn, &packet->roce.ack_req);
-	if (!packet->followers)
+	followers = stretch_followers(train, packet->roce.psn);
+	if (!followers)
 		return false;
+	packet->followers = followers & ~BTH2_ACK_REQ;
+	packet->roce.ack_req |= !!(followers & BTH2_ACK_REQ);
 	if (!stretch_place(rx)) {
 		state->run.no_stretch = true;
 		packet->followers = 0;

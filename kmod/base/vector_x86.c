@@ -40,18 +40,18 @@ static __always_inline void copy_stride(void *to, const void *from, const int in
 /* Of a stride or more. The last may overlap the one before it. */
 void tcroce_copy_avx(void *to, const void *from, u32 len)
 {
-	const void *last = from + len - COPY_STRIDE;
-	void *last_to = to + len - COPY_STRIDE;
-
-	for (; from + 3 * COPY_STRIDE <= last; from += 4 * COPY_STRIDE, to += 4 * COPY_STRIDE) {
+	for (; len >= 4 * COPY_STRIDE; len -= 4 * COPY_STRIDE) {
 		copy_stride(to, from, 0);
 		copy_stride(to, from, 1);
 		copy_stride(to, from, 2);
 		copy_stride(to, from, 3);
+		to += 4 * COPY_STRIDE;
+		from += 4 * COPY_STRIDE;
 	}
-	for (; from < last; from += COPY_STRIDE, to += COPY_STRIDE)
+	if (!len)
+		return;
+	for (; len > COPY_STRIDE; len -= COPY_STRIDE, to += COPY_STRIDE, from += COPY_STRIDE)
 		copy_stride(to, from, 0);
-	if (from < last + COPY_STRIDE)
-		copy_stride(last_to, last, 0);
+	copy_stride(to + len, from + len, -1);
 }
 #endif

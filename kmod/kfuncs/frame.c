@@ -96,16 +96,19 @@ __bpf_kfunc u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid
 __bpf_kfunc int bpf_tcroce_read(struct __sk_buff *ctx, u32 offset, void *words, u32 words__sz)
 {
 	const struct sk_buff *skb = skb_of(ctx);
-	const void *from = skb->data + offset;
 	struct tcroce_walk walk __uninitialized;
+	const void *from = skb->data + offset;
 	size_t done;
 
 	if ((u64)offset + words__sz > skb_headlen(skb) || words__sz % 4) {
-		if (!tcroce_skb_has(skb, offset, words__sz))
+		if (!words__sz || !tcroce_skb_has(skb, offset, words__sz))
 			return -EFAULT;
 		tcroce_walk_begin(&walk, skb);
-		tcroce_walk_copy(&walk, offset, words, words__sz);
-		return 0;
+		from = tcroce_walk_to(&walk, offset);
+		if (offset + words__sz > walk.end || words__sz % 4) {
+			tcroce_walk_copy(&walk, offset, words, words__sz);
+			return 0;
+		}
 	}
 	for (done = 0; done + 8 <= words__sz; done += 8)
 		memcpy(words + done, from + done, 8);

@@ -61,6 +61,8 @@ static __always_inline int place_range(struct tcroce_cursor *cursor, struct tcro
 {
 	int err = 0;
 
+	if (likely(offset + len <= walk->end))
+		return tcroce_cursor_copy(cursor, walk->base + offset, len);
 	for (u32 piece; len && !err; offset += piece, len -= piece) {
 		void *from = tcroce_walk_to(walk, offset);
 

@@ -40,7 +40,8 @@ int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 	struct tcroce_summing how = *wanted;
 	/* Each masked BTH takes the mask's place, behind the prefix. */
 	__be32 *bth = how.mask, mask[MASKED_WORDS], nowhere = 0, *rising = &nowhere;
-	u32 offset, head_len, len;
+	u32 offset, head_len, len, stride;
+	struct tcroce_sum *sum, *end;
 	struct tcroce_walk walk __uninitialized;
 	const void *head;
 	bool outermost;
@@ -55,12 +56,14 @@ int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 	head_len = (ICRC_PREFIX_WORDS + MASKED_WORDS - how.start) * 4;
 	len = how.len - ROCE_BTH_LEN;
 	offset = how.offset;
+	stride = how.stride;
+	end = sums + how.count;
 
 	tcroce_walk_begin(&walk, skb);
 	outermost = tcroce_bytes_begin(skb_is_gso(skb));
-	for (struct tcroce_sum *sum = sums; sum < sums + how.count; sum++, offset += how.stride) {
+	for (sum = sums; sum != end; sum++, offset += stride) {
 		const void *packet = tcroce_walk_to(&walk, offset);
-		bool whole = offset + how.len <= walk.end;
+		bool whole = offset + ROCE_BTH_LEN + len <= walk.end;
 
 		if (whole)
 			memcpy(sum->bth, packet, ROCE_BTH_LEN);
@@ -83,22 +86,24 @@ int tcroce_stamp(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 		 const struct tcroce_sum *sums, u32 room)
 {
 	struct tcroce_summing how = *wanted;
+	const struct tcroce_sum *end;
 	struct tcroce_walk walk __uninitialized;
-	u32 offset;
+	u32 offset, stride;
 
 	barrier();
 	if (!is_sound(skb, &how, room, ROCE_ICRC_LEN))
 		return -ERANGE;
 	tcroce_walk_begin(&walk, skb);
 	offset = how.offset + how.len;
-	for (u32 i = 0; i < how.count; i++, offset += how.stride) {
+	stride = how.stride;
+	for (end = sums + how.count; sums != end; sums++, offset += stride) {
 		void *field = tcroce_walk_to(&walk, offset);
 
 		if (offset + ROCE_ICRC_LEN > walk.end)
 			return -ERANGE;
-		put_unaligned_le32(sums[i].crc, field);
+		put_unaligned_le32(sums->crc, field);
 	}
-	if (offset - how.stride + ROCE_ICRC_LEN == skb->len)
+	if (offset - stride + ROCE_ICRC_LEN == skb->len)
 		tcroce_bytes_end();
 	return 0;
 }

@@ -224,8 +224,8 @@ static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
 {
 	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
 	const struct roce_packet *pkt = &msg->pkt;
-	u32 len = roce_wire_len(pkt), made;
-	__be32 *word;
+	u32 len = roce_wire_len(pkt), length = pkt->length, psn = pkt->psn, made;
+	__be32 bth[ROCE_BTH_LEN / 4], *word;
 	int err = 0;
 
 	count = min3(count, tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len);
@@ -235,10 +235,12 @@ static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
 		return 0;
 
 	word = page_address(chunks->current_page) + chunks->offset;
+	roce_put_bth(bth, pkt->opcode, pkt->qpn, 0);
 	for (made = 0; made < count; made++, word += len / 4) {
-		roce_put_bth(word, pkt->opcode, pkt->qpn, pkt->psn + made + 1);
+		memcpy(word, bth, 2 * sizeof(*word));
+		word[2] = cpu_to_be32(++psn & PSN_MASK);
 		word[len / 4 - 1] = 0;
-		err = tcroce_cursor_copy(cursor, word + ROCE_BTH_LEN / 4, pkt->length);
+		err = tcroce_cursor_copy(cursor, word + ROCE_BTH_LEN / 4, length);
 		if (err)
 			break;
 	}

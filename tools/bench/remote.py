@@ -9,7 +9,7 @@ from typing import Iterator
 
 from hosts import LOAD, Failure, Host
 from links import Path
-from rows import COUNTED, HOSTS, PAIR, Row
+from rows import COST, COUNTED, HOSTS, PAIR, Row
 from testbeds import TwoHosts
 
 
@@ -18,8 +18,8 @@ def suitable(rows: list[Row]) -> list[Row]:
     def adapt(row: Row) -> Row:
         job, baseline = (job and replace(job, seconds=max(job.seconds, 2))
                          for job in (row.job, row.baseline))
-        if row.machine == COUNTED and row.baseline is None:
-            row = replace(row, times_rxe=None)  # that target is about instructions
+        if row.machine == COUNTED and row.baseline is None:     # targets about instructions
+            row = replace(row, times_rxe=None, bound=None if row.figure is COST else row.bound)
         return replace(row, machine=HOSTS, job=job, baseline=baseline,
                        title=row.title.removesuffix(", MTU 9000"))
 

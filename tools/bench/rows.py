@@ -66,7 +66,7 @@ def _counted(op: str = "write", size: int = 64 * KIB, settings: str = "") -> Str
 
 def _nics() -> list[Row]:
     def row(name: str, title: str, job: Streams, path: Path, bound: float) -> Row:
-        # TCP and SoftiWARP have no use for UDP segmentation, nor has Soft-RoCE.
+        # The others have no use for UDP segmentation, so they run in one row of a pair.
         return Row(f"nic-{name}{'-uso' * path.uso}", f"{title}{', USO' * path.uso}", COUNTED,
                    replace(job, path=path), COST, bound=bound,
                    transports=(TCROCE,) if path.uso and job.flows[0].size > 4 * KIB else TRANSPORTS)

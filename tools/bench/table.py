@@ -8,7 +8,6 @@ from links import TRANSPORTS
 from measure import Result
 from rows import MACHINES
 
-HEADINGS = ["row", "", "unit", *TRANSPORTS, "x Soft-RoCE", "target", ""]
 LEFT_ALIGNED = 3
 
 
@@ -27,10 +26,10 @@ def _cell(cell: dict[str, Any] | None) -> str:
     return f"{number(median)} {f'±{(max(values) - min(values)) / 2 / median:.0%}':>4}"
 
 
-def _line(result: Result) -> list[str]:
+def _line(result: Result, transports: list[str]) -> list[str]:
     advantage = result["times_soft_roce"]
     return [result["name"], result["title"], result["unit"],
-            *(_cell(result["transports"].get(transport)) for transport in TRANSPORTS),
+            *(_cell(result["transports"].get(transport)) for transport in transports),
             number(advantage) if advantage else "", result["target"] or "",
             {True: "met", False: "MISSED", None: ""}[result["met"]]]
 
@@ -38,7 +37,10 @@ def _line(result: Result) -> list[str]:
 def render(results: list[Result]) -> str:
     text = []
     for machine, group in groupby(results, lambda result: str(result["machine"])):
-        lines = [HEADINGS, *map(_line, group)]
+        rows = list(group)
+        transports = [name for name in TRANSPORTS if any(name in row["transports"] for row in rows)]
+        lines = [["row", "", "unit", *transports, "x Soft-RoCE", "target", ""],
+                 *(_line(row, transports) for row in rows)]
         widths = [max(map(len, column)) for column in zip(*lines)]
         text += ["", MACHINES[machine]]
         text += ["  ".join(word.ljust(width) if column < LEFT_ALIGNED else word.rjust(width)

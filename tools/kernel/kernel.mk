@@ -5,12 +5,12 @@ run-on = selftests/run --kernel $(1) --peer-kernel newest
 
 # What CI boots on the kernels that the quick set does not run on: a little of every part.
 short-tests := preemption kernel-verbs 'life-changes:link*' drop-in 'tools-veth:mtu1500*' \
-	'storage-quick:nvme*'
+	'storage-quick:nvme*' 'nic:*fixed_id_is*'
 
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
 debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transport wire-recovery \
 	fuzz-frames life-changes life-removal net-links net-multicast net-containers preemption \
-	storage-quick:nvme
+	nic storage-quick:nvme
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
 # perftest reads a counter that 32-bit ARM keeps from user space.
