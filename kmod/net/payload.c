@@ -52,8 +52,13 @@ static __always_inline u32 walk_arrival(struct tcroce_walk *walk,
 void tcroce_arrival_copy(const struct tcroce_arrival *arrival, void *to)
 {
 	struct tcroce_walk walk __uninitialized;
+	u32 offset = walk_arrival(&walk, arrival), len = arrival->packet.roce.length;
+	const void *from = len ? tcroce_walk_to(&walk, offset) : NULL;
 
-	tcroce_walk_copy(&walk, walk_arrival(&walk, arrival), to, arrival->packet.roce.length);
+	if (from && offset + len <= walk.end)
+		tcroce_copy(to, from, len);
+	else
+		tcroce_walk_copy(&walk, offset, to, len);
 }
 
 static __always_inline int place_range(struct tcroce_cursor *cursor, struct tcroce_walk *walk,

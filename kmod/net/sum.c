@@ -3,6 +3,8 @@
 
 #define MASKED_WORDS	(ROCE_BTH_LEN / 4)
 
+static_assert(offsetof(struct tcroce_summing, mask) == sizeof(struct icrc_prefix));
+
 /* Summing goes by words, so one that straddles two pieces is the head of the second. */
 static noinline u32 crc_of_pieces(const void *head, u32 head_len, struct tcroce_walk *walk,
 				  u32 offset, u32 len)

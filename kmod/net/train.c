@@ -90,7 +90,8 @@ static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av
 	const struct tcroce_config_entry *config = tx->client->dev->config;
 
 	tcroce_tx_close(tx);
-	if (!has_room(tx))
+	/* A busy QP seldom has room, and needs its trials most. They are small and rare. */
+	if (flags & FRAME_TRIAL ? tx->queued_bytes > TCROCE_MAX_QUEUED_BYTES : !has_room(tx))
 		return false;
 	tx->open = alloc_frame(tx->client->dev,
 			       len <= LINEAR_MAX ? len + ROCE_ACK_LEN + ROCE_ICRC_LEN : 0);
@@ -162,8 +163,12 @@ static __always_inline void commit(struct tcroce_tx *tx, u32 len, u32 packets)
 	chunks->offset += len;
 }
 
-/* Adds a packet that the programs have built to the open train, if it fits. */
-bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
+static bool in_trial(const struct tcroce_tx *tx)
+{
+	return tx->open && tcroce_frame_cb(tx->open)->flags == FRAME_TRIAL;
+}
+
+static bool append(struct tcroce_tx *tx, const void *packet, u32 len)
 {
 	u32 wire_len = len + ROCE_ICRC_LEN;
 	__be32 *word = NULL;
@@ -177,6 +182,12 @@ bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
 	return true;
 }
 
+/* Adds a packet that the programs have built to the open train, if it fits and is no trial. */
+bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
+{
+	return !in_trial(tx) && append(tx, packet, len);
+}
+
 /* Adds a packet to a trial, or begins one. Fails unless it would show something. */
 int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool first)
 {
@@ -188,12 +199,13 @@ int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool firs
 			return -EALREADY;
 		if (!open_train(tx, &tx->av, len + ROCE_ICRC_LEN, FRAME_TRIAL, 0))
 			return -ENOBUFS;
+		tx->room = TRAIN_BYTES;
 		/* The kernel would cut a longer one itself, and so pass for the NIC. */
 		tx->packets_left = min_t(u32, tx->packets_left, READ_ONCE(dev->ndev->gso_max_segs));
 	}
-	if (!tx->open || tcroce_frame_cb(tx->open)->flags != FRAME_TRIAL)
+	if (!in_trial(tx))
 		return -EINVAL;
-	return tcroce_tx_join(tx, packet, len) ? 0 : -ENOBUFS;
+	return append(tx, packet, len) ? 0 : -ENOBUFS;
 }
 
 /*

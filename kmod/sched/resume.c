@@ -67,6 +67,14 @@ static void run_after_hop(struct work_struct *work)
 {
 	struct runner *runner = container_of(work, struct runner, hop);
 
+	if (tcroce_qp_lock(&runner->qp))
+		tcroce_qp_unlock(&runner->qp);
+}
+
+static void run_after_round(struct work_struct *work)
+{
+	struct runner *runner = container_of(work, struct runner, round);
+
 	if (!tcroce_qp_lock(&runner->qp))
 		return;
 	tcroce_control_send_delayed(&runner->qp);

@@ -35,9 +35,10 @@ struct runner {
 	spinlock_t lock;	/* see sched.h */
 	bool dead;
 	struct hrtimer timer;
-	u64 armed_ns;
+	u64 armed_ns;		/* the latest that it goes off */
 	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
-	struct work_struct hop;	/* runs after this softirq, or on the CPU with frames in flight */
+	struct work_struct hop;	/* sends from the CPU that has frames in flight */
+	struct work_struct round;	/* sends an ACK once this softirq has ended */
 	struct pause pause;
 	struct consumer consumer;
 };
@@ -100,17 +101,18 @@ static bool schedule_next(struct runner *runner)
 {
 	struct tcroce_client *client = &runner->qp.client;
 	bool wake = !client->wake_ns;
-	u64 deadline_ns;
+	u64 deadline_ns, slack_ns;
 
 	if (unlikely(wake))
 		plan_rewake(runner);
 	/* Deadlines mostly move away, so the timer is left to go off early and be set again. */
 	deadline_ns = min(client->wake_ns, client->resume_ns);
-	if (deadline_ns < runner->armed_ns) {
-		runner->armed_ns = deadline_ns;
-		hrtimer_start_range_ns(&runner->timer, deadline_ns,
-				       deadline_ns > tcroce_now(client) + FAR_NS ? SLACK_NS : 0,
-				       HRTIMER_MODE_ABS_SOFT);
+	if (deadline_ns >= runner->armed_ns)
+		return wake;
+	slack_ns = deadline_ns > tcroce_now(client) + FAR_NS ? SLACK_NS : 0;
+	if (deadline_ns + slack_ns < runner->armed_ns) {
+		runner->armed_ns = deadline_ns + slack_ns;
+		hrtimer_start_range_ns(&runner->timer, deadline_ns, slack_ns, HRTIMER_MODE_ABS_SOFT);
 	}
 	return wake;
 }
@@ -162,7 +164,7 @@ void tcroce_qp_unlock(struct tcroce_qp *qp)
 	tcroce_bytes_end();
 	if (qp->resp.ack_after_round) {
 		qp->resp.ack_after_round = false;
-		queue_work(system_bh_wq, &runner_of(qp)->hop);
+		queue_work(system_bh_wq, &runner_of(qp)->round);
 	}
 
 	if (unlikely(drain_and_unlock(runner_of(qp))))

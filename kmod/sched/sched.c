@@ -34,6 +34,7 @@ struct tcroce_qp *tcroce_qp_alloc(struct tcroce_dev *dev)
 	hrtimer_setup(&runner->timer, run_on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&client->work, run_in_worker);
 	INIT_WORK(&runner->hop, run_after_hop);
+	INIT_WORK(&runner->round, run_after_round);
 	tcroce_tx_init(&runner->qp.tx, client);
 	return &runner->qp;
 }
@@ -51,6 +52,7 @@ void tcroce_qp_stop(struct tcroce_qp *qp)
 	}
 	hrtimer_cancel(&runner->timer);
 	disable_work_sync(&runner->hop);
+	disable_work_sync(&runner->round);
 	disable_work_sync(&qp->client.work);
 }
 

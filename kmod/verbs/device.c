@@ -73,10 +73,13 @@ static void follow_soft_roce(bool loaded)
 	struct tcroce_dev *dev;
 	int bucket;
 
-	guard(mutex)(&devices_lock);
+	rtnl_lock();	/* so that no interface is between two namespaces */
+	mutex_lock(&devices_lock);
 	soft_roce_loaded = loaded;
 	hash_for_each(tcroce_devices, bucket, dev, by_netdev)
 		follow_offloads(dev, false);
+	mutex_unlock(&devices_lock);
+	rtnl_unlock();
 }
 
 static int publish(struct tcroce_dev *dev)

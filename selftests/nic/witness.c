@@ -35,7 +35,7 @@ void nic_hardware_witness(const struct frame *frame)
 	    frame->len < BTH_LEN + sizeof(icrc))
 		return;
 
-	guard(spinlock)(&lock);
+	spin_lock(&lock);
 	memset(covered, 0xff, LRH_LEN);
 	memcpy(ip, frame->headers + frame->network, headers);
 	WARN_ON_ONCE(skb_copy_bits(frame->skb, frame->offset, bth, frame->len));
@@ -59,4 +59,5 @@ void nic_hardware_witness(const struct frame *frame)
 		bad_trials++;
 	else
 		bad_frames++;
+	spin_unlock(&lock);
 }

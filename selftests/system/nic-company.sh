@@ -23,11 +23,11 @@ against_soft_roce() {
 	defer rmmod rdma_rxe
 	PLACE[b]=here DRIVER[b]=rxe
 	across_nics fixed_id=1
+	know_neighbours
 	gro_is soft_roce
 	ROUNDS=1 verified_traffic "${stock[@]}"
 	ROUNDS=1 IPV=6 verified_traffic "${stock[@]}"
 	offload tx-udp-segmentation off
-	know_neighbours
 	model loss_ppm 2000
 	# Soft-RoCE does not get over a lost answer to a READ or an atomic.
 	verified_traffic --plain --ops send,send_imm,write,write_imm --timeout 16
@@ -66,7 +66,7 @@ insisting_on_a_fixed_id_breaks_icrcs() {
 	segmentation device
 	find_ends
 	spawn here "$VERBS/mix" --rounds 0 "${ENDS[@]}" &>/dev/null
-	wait_for grep -qvx 0 $NIC/bad_frames
+	wait_for grep -qvx 0 "$NIC/bad_frames"
 }
 
 the_port_is_left_to_soft_roce() {

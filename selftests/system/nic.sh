@@ -6,17 +6,17 @@
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/nic/nic.sh"
 
-# watch HOST: send verified traffic, and set TRAINS if a capture there shows one from a to b.
+# watch HOST [MIX_OPTION...]: send verified traffic, and set TRAINS if a capture there shows one.
 watch() {
 	spawn "$1" tcpdump -lni "${IFACE[$1]}" -c 1 --immediate-mode "greater 10000 and udp port 4791
 		and (src ${ADDR[a]} or src ${ADDR6[a]})" &>"$TMP/seen"
 	wait_for grep -q listening "$TMP/seen"
-	ROUNDS=8 verified_traffic
+	ROUNDS=8 verified_traffic "${@:2}"
 	TRAINS=$(grep -c ' > ' "$TMP/seen") || true
 }
 
 sees_trains() {
-	watch "$1"
+	watch "$@"
 	expect_eq "$TRAINS" 1 "trains at $1"
 }
 
@@ -25,7 +25,7 @@ a_fixed_id_is_found_out() {
 	model fixed_id 1
 	watch a
 	expect_eq "$TRAINS" 0
-	(($(<$NIC/bad_trials) > 0))
+	(($(<"$NIC/bad_trials") > 0))
 	expect_eq "$(counter a trials_passed) $(counter b drop_bad_icrc)" "0 0"
 	expect_eq "$(offloads a segmentation)" ipv6_only
 	expect_match "$(tcroce doctor)" "${DEV[b]}: all is well"
@@ -51,8 +51,9 @@ the_kernel_segments() {
 	expect_eq "$RISE $(offloads a segmentation)" "0 kernel"
 }
 
+# Nothing here takes a receive, as the packets behind an RNR NAK are out of sequence too.
 gro_merges_and_keeps_the_order() {
-	rise b out_of_seq_request sees_trains b
+	rise b out_of_seq_request sees_trains b --ops write,read,faa
 	expect_eq "$RISE $(offloads b gro)" "0 on"
 }
 
@@ -84,18 +85,26 @@ a_change_of_nic_is_survived() {
 	spawn here "$VERBS/mix" --rounds 0 "${ENDS[@]}"
 	traffic=$!
 	wait_for has_passed_more_than "$passed"
-	echo 0 >$NIC/bad_frames
+	echo 0 >"$NIC/bad_frames"
 	model fixed_id 1
-	wait_for grep -qvx 0 $NIC/bad_frames
+	wait_for grep -qvx 0 "$NIC/bad_frames"
 	wait_for is_clean_again
-	kill -TERM $traffic
-	wait $traffic
+	kill -TERM "$traffic"
+	wait "$traffic"
 }
 
 is_clean_again() {
-	echo 0 | tee $NIC/{good,bad}_frames >/dev/null
-	wait_for grep -qE '[0-9]{5}' $NIC/good_frames
-	(($(<$NIC/bad_frames) == 0))
+	echo 0 | tee "$NIC"/{good,bad}_frames >/dev/null
+	wait_for grep -qE '[0-9]{5}' "$NIC/good_frames"
+	(($(<"$NIC/bad_frames") == 0))
+}
+
+# The QP is at its limit of queued bytes all the time.
+trials_go_behind_a_backlog() {
+	on a tc qdisc add dev "${IFACE[a]}" root tbf rate 20mbit burst 128k limit 4m
+	defer on a tc qdisc del dev "${IFACE[a]}" root
+	rise a trials_passed between ib_write_bw -s 1048576 -n 5
+	((RISE > 0))
 }
 
 jumbo_frames_in_pieces() {
@@ -109,6 +118,7 @@ jumbo_frames_in_pieces() {
 across_nics rx_buffer=1022
 check a_fixed_id_is_found_out a_fixed_id_is_found_out
 check the_nic_segments_after_a_trial the_nic_segments_after_a_trial
+check trials_go_behind_a_backlog trials_go_behind_a_backlog
 check ipv6_needs_no_trial ipv6_needs_no_trial
 check the_kernel_segments the_kernel_segments
 check gro_merges_and_keeps_the_order gro_merges_and_keeps_the_order

@@ -81,11 +81,13 @@ impair() {
 
 # Address resolution is not what the faults are aimed at.
 know_neighbours() {
-	local hosts host other mac
+	local hosts host other mac address
 
 	for hosts in a:b b:a; do
 		host=${hosts%:*} other=${hosts#*:}
 		mac=$(on "$other" cat "/sys/class/net/${IFACE[$other]}/address")
-		ip_on "$host" "neighbour replace ${ADDR[$other]} lladdr $mac dev ${IFACE[$host]}"
+		for address in "${ADDR[$other]}" "${ADDR6[$other]}"; do
+			ip_on "$host" "neighbour replace $address lladdr $mac dev ${IFACE[$host]}"
+		done
 	done
 }

@@ -135,7 +135,8 @@ class OneGuest:
             self.host.script('ip link set "$1" up; ip address add "$2/24" dev "$1"',
                              near.interface, near.address)
             _route_across(near, far, table)
-        return Link(transport, *(e.with_device(transport, f"rdma_{e.interface}") for e in (a, b)))
+        a, b = (end.with_device(transport, f"rdma_{end.interface}") for end in (a, b))
+        return Link(transport, a, b)
 
     def _shape(self, link: Link, path: Path) -> None:
         a, b = link.client.interface, link.server.interface
