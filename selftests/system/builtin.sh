@@ -20,7 +20,7 @@ stats_count() {
 }
 
 faults_are_injected() {
-	tcroce fault drop "${DEV[a]}" --direction tx --nth 3
+	tcroce fault drop "${DEV[a]}" --direction tx --opcode RC_SEND_ONLY --nth 3
 	defer tcroce fault clear
 	between rping -V -C 5
 	expect_match "$(on a tcroce stats "${DEV[a]}" --json)" '"retransmissions": ?[1-9]'
