@@ -7,7 +7,7 @@
 #define TCROCE_EGRESS_H
 
 #include "fault.h"
-#include "policy/congestion.h"
+#include "policy/outlet.h"
 #include "trace.h"
 
 struct tx_state {
@@ -80,7 +80,8 @@ static inline void tx_count(const struct tx_state *state)
 	if (entry) {
 		shared_add(&entry->counters.tx_packets, state->packets);
 		shared_add(&entry->counters.tx_bytes, bytes);
-		cc_sent(&entry->congestion, bytes);
+		if (entry->queue_limit)
+			entry->queue_limit = outlet_took(entry->queue_limit, bytes);
 	}
 }
 

@@ -7,14 +7,29 @@
 #define TCROCE_RECOVERY_H
 
 #include "control.h"
-#include "policy/congestion.h"
+#include "detour.h"
 #include "policy/gap.h"
+#include "policy/outlet.h"
 #include "policy/retry.h"
 
 /* A peer that sends this many NAKs without a report has stopped holding packets. */
 #define SELECTIVE_NAKS		4
-#define SELECTIVE_TRIES	3
-#define MIN_REPAIRS		4	/* packets that any pass may resend */
+#define MIN_REPAIRS		4	/* packets that a pass may resend, unless the window is small */
+
+/* After so many tries in silence, a QP takes another path at each; and gives up its packets. */
+#define SILENCES_TO_MOVE	2
+#define SILENCES_TO_GO_BACK	3
+
+/* The peer's congestion state, which the end of the run hands back. */
+static inline struct tcroce_congestion *recovery_path(const struct rx *rx)
+{
+	if (!rx->state->run.shared) {
+		rx->state->run.shared = true;
+		bpf_tcroce_peer_load(rx->qp);
+		cc_start(&rx->entry->congestion);
+	}
+	return &rx->entry->congestion;
+}
 
 static inline void recovery_close_gap(const struct rx *rx)
 {
@@ -26,12 +41,11 @@ static inline void recovery_close_gap(const struct rx *rx)
 		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
 }
 
-static inline void recovery_lost(const struct rx *rx, __u32 psn, __u32 packets)
+static __noinline void recovery_lost(const struct rx *rx, __u32 packets)
 {
-	struct tcroce_congestion *cc = &rx->entry->congestion;
+	struct tcroce_congestion *cc = recovery_path(rx);
 
-	cc_lost(cc, psn, packets, rx->entry->requester.next_psn, rx_now(rx));
-	rx->entry->requester.retry.try_us = cc_try_us(cc, rx_now(rx));
+	cc_lost(cc, packets, cc_sent_ns(cc, rx_now(rx)), rx_now(rx));
 }
 
 /* Sends everything again, so what was known of later PSNs will be told anew. */
@@ -47,15 +61,14 @@ static __noinline void recovery_go_back(const struct rx *rx)
 	bpf_tcroce_resend(rx->qp, RESEND_ALL, req->unacked_psn, 0);
 }
 
-/* Goes back, or gives up if no retry is left. */
-static inline void recovery_retry(const struct rx *rx)
+/* Spends a retry, or gives up if none is left. */
+static inline bool recovery_may_retry(const struct rx *rx)
 {
-	if (retry_spend(&rx->entry->requester.retry, rx->entry->retry_cnt, rx_now(rx))) {
-		recovery_go_back(rx);
-		return;
-	}
+	if (retry_spend(&rx->entry->requester.retry, rx->entry->retry_cnt, rx_now(rx)))
+		return true;
 	rx_count(rx, retry_exceeded);
 	bpf_tcroce_fail(rx->qp, STATUS_RETRY_EXC_ERR);
+	return false;
 }
 
 /* The oldest unacknowledged PSN has drawn an RNR NAK. */
@@ -82,8 +95,10 @@ static __noinline void recovery_sequence_error(const struct rx *rx)
 
 	if (req->went_back)
 		return;
-	recovery_lost(rx, req->unacked_psn, 1);
-	recovery_retry(rx);
+	recovery_lost(rx, 1);
+	req->retry.sent_ns = rx_now(rx);
+	if (recovery_may_retry(rx))
+		recovery_go_back(rx);
 }
 
 /* One pass over a list of holes. It resends at half the rate at which packets arrive. */
@@ -97,8 +112,9 @@ struct repair_pass {
 static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 {
 	const struct tcroce_requester *req = &pass->rx->entry->requester;
+	__u32 window = pass->rx->entry->congestion.window;
 
-	pass->rx->state->repairs_left = MIN_REPAIRS + delivered / 2;
+	pass->rx->state->repairs_left = min32(MIN_REPAIRS, 1 + window / 4) + delivered / 2;
 	pass->overdue_end = repair_begin(pass->repair, req->unacked_psn, req->next_psn,
 					 rx_now(pass->rx));
 }
@@ -117,7 +133,7 @@ static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __
 	/* Karn's rule: the answer could be to either copy. */
 	if (psn_within(req->timed_psn, start, end))
 		req->timed_ns = 0;
-	recovery_lost(rx, start, psn_distance(start, end));
+	recovery_lost(rx, psn_distance(start, end));
 	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
 }
@@ -126,7 +142,7 @@ static inline void pass_end(const struct repair_pass *pass)
 {
 	const struct rx *rx = pass->rx;
 
-	repair_end(pass->repair, rx_now(rx) + cc_answer_us(&rx->entry->congestion) * 1000ull);
+	repair_end(pass->repair, rx_now(rx) + rtt_answer_ns(&rx->entry->congestion));
 }
 
 static long pass_reported_range(__u64 index, void *context)
@@ -178,7 +194,7 @@ static inline void recovery_repair_responses(const struct rx *rx)
 
 	gap_asked(&req->gap, req->unacked_psn);
 	rx->state->cursor = req->unacked_psn;
-	pass_begin(&pass, rx->entry->congestion.window / 4);
+	pass_begin(&pass, recovery_path(rx)->window / 4);
 	bpf_loop(REPORT_RANGES, pass_missing_response, &pass, 0);
 	pass_end(&pass);
 }
@@ -212,56 +228,77 @@ static inline void recovery_tend_gap(const struct rx *rx)
 		recovery_sequence_error(rx);
 }
 
+/* What a silence says of the path. One QP's says little while others are answered. */
+static inline void recovery_judge_silence(const struct rx *rx, bool timed_out)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_congestion *cc = &rx->entry->congestion;
+	bool others_heard = cc->heard_ns > req->retry.sent_ns;
+	__u64 loss_ns = cc->loss_ns;
+
+	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
+	if (!others_heard && !req->retry.astray && (timed_out || req->silences == SILENCES_TO_GO_BACK))
+		cc_timed_out(cc, req->retry.sent_ns, rx_now(rx));
+	else if (req->silences == 1)
+		cc_lost(cc, 1, req->retry.sent_ns, rx_now(rx));
+	if (req->timed_ns)
+		rtt_doubt(cc);
+	/* A quick try may itself be a false alarm, so only a slow one proves loss. */
+	if (req->retry.try_us < RTT_TRY_CLEAN_US)
+		cc->loss_ns = loss_ns;
+	/* Its own path may be dead, or the QP at the other end. That must not hold up the rest. */
+	if (others_heard && req->silences == SILENCES_TO_GO_BACK)
+		req->retry.astray = true;
+}
+
 /*
  * Silence: the tail was lost, or a NAK, or a retransmission. The newest packet
  * makes a tcroce peer report all that it lacks, and the oldest is likely among it.
  */
-static inline void recovery_try_early(const struct rx *rx)
+static __noinline void recovery_try_again(const struct rx *rx, bool timed_out)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = &rx->entry->congestion;
 	__u32 newest = psn_prev(req->next_psn);
 
-	rx_count(rx, probes);
-	/* A quick try may itself be a false alarm, so only a slow one proves loss. */
-	if (req->retry.try_us >= CC_TRY_CLEAN_US) {
-		cc->loss_ns = rx_now(rx);
-		req->retry.try_us = cc_try_us(cc, rx_now(rx));
-	}
-	if (req->silent_tries < SELECTIVE_TRIES)
-		req->silent_tries++;
-	if (req->silent_tries == SELECTIVE_TRIES)
-		cc_timed_out(cc, req->next_psn, rx_now(rx));
+	recovery_judge_silence(rx, timed_out);
+	req->retry.sent_ns = rx_now(rx);
+	if (req->silences >= SILENCES_TO_MOVE && !rx->config->no_recovery)
+		detour_take(rx);
 
-	if (rx_selective(rx) && req->silent_tries < SELECTIVE_TRIES && !req->went_back) {
-		req->timed_ns = 0;
-		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
-		if (newest != req->unacked_psn)
-			bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, newest, 1);
-	} else {
+	if (!rx_selective(rx) || req->silences == SILENCES_TO_GO_BACK || req->went_back) {
 		recovery_go_back(rx);
+		return;
 	}
+	req->timed_ns = 0;
+	bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
+	/* The two may well be one READ, whose responses would come twice. */
+	if (newest != req->unacked_psn && req->response_psn != req->unacked_psn)
+		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, newest, 1);
 }
 
-/* At a wake-up, while requests are outstanding. */
+/* At a wake-up, while requests are outstanding or in line. */
 static __noinline void recovery_clocks(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	enum retry_action action = retry_expire(&req->retry, rx->entry->timeout,
-						!rx->config->no_recovery,
-						bpf_tcroce_excuse(rx->qp), rx_now(rx));
+	struct tcroce_congestion *cc = recovery_path(rx);
+	bool early = !rx->config->no_recovery;
+	enum retry_action action;
 
-	if (action == RETRY_WAIT)
+	req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+	action = retry_expire(rx->entry, early, bpf_tcroce_excuse(rx->qp), rx_now(rx));
+	if (action == RETRY_WAIT || req->unacked_psn == req->next_psn)
 		return;
-	cc_start(&rx->entry->congestion);
 	if (action == RETRY_EARLY) {
-		recovery_try_early(rx);
+		rx_count(rx, probes);
+		recovery_try_again(rx, false);
 		return;
 	}
+
 	rx_count(rx, timeouts);
-	cc_timed_out(&rx->entry->congestion, req->next_psn, rx_now(rx));
 	req->selective = 0;
-	recovery_retry(rx);
+	/* An early try may be on its way. */
+	if (recovery_may_retry(rx) && (!early || rx_now(rx) - req->retry.sent_ns >= rtt_answer_ns(cc)))
+		recovery_try_again(rx, true);
 }
 
 /* What we know was dropped in this host is sent again shortly. */
@@ -269,9 +306,10 @@ static inline void recovery_refused(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	cc_refused(&rx->entry->congestion);
+	rx->entry->queue_limit = outlet_refused(rx->entry->queue_limit);
 	if (req->refused & REFUSED_REQUEST && qp_sends(rx->entry) &&
 	    psn_within(req->refused_psn, req->unacked_psn, req->next_psn)) {
+		cc_notified(recovery_path(rx), rx_now(rx));
 		retry_refused(&req->retry, rx_now(rx));
 		bpf_tcroce_resend(rx->qp, RESEND_ALL, req->refused_psn, 0);
 	}

@@ -13,6 +13,21 @@
 #include "policy/grant.h"
 #include "recovery.h"
 
+static inline void requester_heard(const struct rx *rx)
+{
+	struct tcroce_congestion *cc = recovery_path(rx);
+
+	if (!cc->rtt_us)
+		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.waiting_ns);
+	rx->state->run.heard = true;
+}
+
+/* Has the QP requests that a clock runs for? */
+static inline bool requester_waits(const struct tcroce_requester *req)
+{
+	return req->unacked_psn != req->next_psn || retry_in_line(&req->retry);
+}
+
 static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -21,7 +36,7 @@ static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
 		 psn_distance(req->unacked_psn, req->next_psn));
 	req->unacked_psn = unacked_psn;
 	req->went_back = false;
-	req->silent_tries = 0;
+	req->silences = 0;
 	retry_progress(&req->retry);
 	if (unacked_psn != req->next_psn)
 		retry_restart(&req->retry, rx_now(rx));
@@ -47,12 +62,10 @@ static __noinline void requester_executed(const struct rx *rx, __u32 end_psn)
 static inline void requester_time(const struct rx *rx, __u32 psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = &rx->entry->congestion;
 
 	if (!req->timed_ns || psn_before(psn, req->timed_psn))
 		return;
-	cc_round(cc, rx_now(rx) - req->timed_ns, rx_now(rx));
-	req->retry.try_us = cc_try_us(cc, rx_now(rx));
+	cc_timed(&rx->entry->congestion, req->timed_ns, rx_now(rx));
 	req->timed_ns = 0;
 }
 
@@ -145,7 +158,7 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 	requester_time(rx, psn_prev(high_psn));
 	requester_executed(rx, pkt->psn);
 	req->selective = SELECTIVE_NAKS;
-	req->silent_tries = 0;
+	req->silences = 0;
 	req->peer_held = min32(counts >> 16, psn_distance(pkt->psn, high_psn));
 
 	duplicates = counts - req->peer_duplicates;
@@ -161,11 +174,7 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 /* A packet of ours, or a response to one, met congestion on its way. */
 static inline void requester_congested(const struct rx *rx)
 {
-	struct tcroce_requester *req = &rx->entry->requester;
-
-	cc_start(&rx->entry->congestion);
-	cc_notified(&rx->entry->congestion, psn_add(req->executed_psn, req->peer_held),
-		    req->next_psn);
+	cc_notified(recovery_path(rx), rx_now(rx));
 }
 
 /* No ACK that was merely late can be this far behind. */
@@ -193,7 +202,7 @@ static __noinline void requester_packet(const struct rx *rx)
 		if (pkt->op == OP_ACK && kind == AETH_ACK && psn_before(pkt->psn, req->next_psn)) {
 			rx_count(rx, acks_received);
 			if (psn_add(pkt->psn, 1) != req->unacked_psn)
-				cc_reordered(&rx->entry->congestion);
+				rtt_reordered(recovery_path(rx));
 			return;
 		}
 		if (pkt->op <= OP_ATOMIC_ACK && psn_before(pkt->psn, req->unacked_psn)) {
@@ -204,7 +213,7 @@ static __noinline void requester_packet(const struct rx *rx)
 		return;
 	}
 
-	cc_start(&rx->entry->congestion);
+	requester_heard(rx);
 	if (pkt->op == OP_REPORT) {
 		requester_report(rx, pkt);
 	} else if (kind == AETH_ACK) {
@@ -234,7 +243,7 @@ static __noinline void requester_finish(const struct rx *rx)
 		return;
 	}
 
-	if (rx->state->wake_key && req->unacked_psn != req->next_psn) {
+	if (rx->state->wake_key && requester_waits(req)) {
 		recovery_clocks(rx);
 		if (!qp_sends(rx->entry))
 			return;
@@ -248,22 +257,46 @@ static __noinline void requester_finish(const struct rx *rx)
 		recovery_close_gap(rx);
 }
 
-/* Tells the module what it may send until the next run. Returns when that has to be. */
-static inline __u64 requester_plan(const struct rx *rx)
+/*
+ * Without early tries a QP could keep a share of the window for long, and so it gets none.
+ * One that is not being answered sends a packet at a time.
+ */
+static inline void requester_grant(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	bool early = !rx->config->no_recovery;
+	struct tcroce_congestion *cc = recovery_path(rx);
+	__u32 arrived = req->peer_held + req->gap.held;
 
+	if (rx->state->run.heard)
+		cc_heard(cc, rx_now(rx));
+	cc->grant = grant_for(cc->window, 0);
+	cc->turn = GRANT_TURN;
+	bpf_tcroce_peer_store(rx->qp);
+
+	req->alone = req->retry.astray || rx->config->no_recovery || rx->config->no_congestion;
 	if (req->retry.paused_ns || req->retry.after_rnr)
 		req->grant = grant_held_back(&req->retry);
+	else if (rx->config->no_congestion)
+		req->grant = grant_fixed(arrived);
+	else if (req->retry.astray || (req->went_back && req->silences >= SILENCES_TO_MOVE))
+		req->grant = grant_for(1, 0);
 	else
-		req->grant = grant_for(&rx->entry->congestion, rx->config->no_congestion,
-				       req->peer_held + req->gap.held);
-	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, early);
+		req->grant = grant_for(cc->window, req->alone ? arrived : TCROCE_MAX_WINDOW);
+	req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, !rx->config->no_recovery);
+}
 
-	if (req->unacked_psn == req->next_psn)
+/* Tells the module what it may send until the next run. Returns when that has to be. */
+static __noinline __u64 requester_plan(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (rx->state->run.shared || rx->state->wake_key || !req->grant.ack_interval)
+		requester_grant(rx);
+	if (!requester_waits(req))
 		return TCROCE_NEVER;
-	return min64(gap_due_ns(&req->gap), retry_due_ns(&req->retry, rx->entry->timeout, early));
+	return min64(gap_due_ns(&req->gap),
+		     retry_due_ns(&req->retry, rx->entry->timeout, !rx->config->no_recovery));
 }
 
 #endif /* TCROCE_REQUESTER_H */

@@ -8,6 +8,7 @@
 #define TCROCE_RESPONDER_H
 
 #include "control.h"
+#include "detour.h"
 #include "policy/errors.h"
 #include "policy/gap.h"
 #include "policy/order.h"
@@ -82,6 +83,7 @@ static inline void responder_advance(const struct rx *rx, const struct roce_pack
 		resp->msn = psn_add(resp->msn, 1);
 	resp->nak_sent = 0;
 	resp->stalled_ns = 0;
+	resp->repeated = 0;
 	resp->progressed = true;
 
 	/* A response acknowledges all before it. */
@@ -185,6 +187,7 @@ static inline void responder_duplicate(const struct rx *rx, const struct roce_pa
 
 	rx_count(rx, duplicates);
 	gap_duplicate(&resp->gap, pkt->psn);
+	detour_if_unheard(rx, pkt->psn);
 	if (resp->blocked == VERDICT_PAGING)
 		responder_excuse_read(rx, pkt->psn);
 	if (!roce_needs_response(pkt->op)) {

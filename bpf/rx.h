@@ -50,6 +50,8 @@ struct rx_state {
 		__u8 retry_paging[SIDES];
 		__u8 no_stretch;
 		__u8 out_of_order;
+		__u8 shared;	/* see recovery_path() */
+		__u8 heard;	/* a request has been answered */
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
 	} run;
 };

@@ -69,7 +69,7 @@ static inline bool stretch_place(const struct rx *rx)
 	if (packet->roce.op == OP_READ_RESPONSE) {
 		if (bpf_tcroce_take_response(rx->qp, packet) != VERDICT_DONE)
 			return false;
-		cc_start(&rx->entry->congestion);
+		requester_heard(rx);
 		requester_progress(rx, end_psn);
 		requester_executed(rx, end_psn);
 		return true;

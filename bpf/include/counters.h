@@ -33,7 +33,8 @@
 	X(access_errors, "Requests refused for their R_Key, rights or range")		\
 	X(invalid_requests, "Requests refused for their opcode or length")		\
 	X(retry_exceeded, "Work requests that failed with RETRY_EXC")			\
-	X(rnr_retry_exceeded, "Work requests that failed with RNR_RETRY_EXC")
+	X(rnr_retry_exceeded, "Work requests that failed with RNR_RETRY_EXC")			\
+	X(path_moves, "Changes of UDP source port, to get round a silent path")
 
 /* Why a received packet was dropped. Kept per device, and per QP once one is known. */
 #define TCROCE_DROPS(X)									\

@@ -193,6 +193,8 @@ int bpf_tcroce_take_response(struct tcroce_lock *lock,
 			     const struct tcroce_packet *packet) TCROCE_KFUNC;
 void bpf_tcroce_resend(struct tcroce_lock *lock, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
 void bpf_tcroce_fail(struct tcroce_lock *lock, __u32 status) TCROCE_KFUNC;
+void bpf_tcroce_peer_load(struct tcroce_lock *lock) TCROCE_KFUNC;
+void bpf_tcroce_peer_store(struct tcroce_lock *lock) TCROCE_KFUNC;
 int bpf_tcroce_excuse(struct tcroce_lock *lock) TCROCE_KFUNC;
 void bpf_tcroce_trace_nak(struct tcroce_lock *lock, __u32 psn, __u32 syndrome) TCROCE_KFUNC;
 

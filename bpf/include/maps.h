@@ -9,7 +9,7 @@
 #include "counters.h"
 
 /* Raise with any change to this file, counters.h or kfuncs.h that moves a field or adds a duty. */
-#define TCROCE_LAYOUT		5
+#define TCROCE_LAYOUT		6
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -134,7 +134,7 @@ struct tcroce_responder {
 	__u16 blocked;		/* module: the verdict that stops the response below, or 0 */
 	__u32 blocked_psn;	/* module: its next packet, */
 	__u32 blocked_end_psn;	/* its end, */
-	__u32 pad;
+	__u32 repeated;		/* the first PSN to come again since progress, plus 1; or 0 */
 	__aligned_u64 blocked_ns;	/* and since when */
 	__aligned_u64 stalled_ns;	/* since when paging holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
@@ -162,14 +162,17 @@ struct tcroce_retry {
 	__aligned_u64 waiting_ns;	/* the ACK timeout runs from here, or from a first request */
 	__aligned_u64 sent_ns;	/* and the silence from here, or from any request */
 	__aligned_u64 paused_ns;	/* nothing is sent until then; or 0 */
+	__aligned_u64 turn_ns;	/* module: when its wait in line ended; TCROCE_NEVER until then */
 	__u32 look_us;		/* the module wakes the programs this long after a request */
-	__u32 try_us;		/* silence after which to try early; 0 until measured */
+	__u32 try_us;		/* silence after which to try early */
 	__u8 spent;		/* of retry_cnt, */
 	__u8 rnr_spent;		/* of rnr_retry, */
 	__u8 tries;		/* and early tries, since the last progress */
 	__u8 after_rnr;		/* one packet goes, until it is acknowledged */
-	__u8 excused;		/* a timeout has been put down to our own queue */
-	__u8 pad[3];
+	__u8 held_up;		/* a timeout has been put down to our own queue */
+	__u8 excused;		/* timeouts in a row that have been put down to the path */
+	__u8 lent;		/* of those spent, while in line */
+	__u8 astray;		/* it does not wait for the peer's window until it gets an answer */
 };
 
 /* Bits of tcroce_requester.refused. */
@@ -194,8 +197,8 @@ struct tcroce_requester {
 	__u16 peer_duplicates;	/* the peer's count, as last reported */
 	__u8 selective;		/* nonzero while the peer reports what it misses */
 	__u8 stalled;		/* paging holds up unacked_psn */
-	__u8 silent_tries;	/* early tries since the peer was last heard */
-	__u8 pad;
+	__u8 silences;		/* tries since the QP was last answered */
+	__u8 alone;		/* only its own grant holds, and not the peer's */
 	struct tcroce_grant grant;
 	struct tcroce_retry retry;
 	struct tcroce_repair requests;
@@ -203,24 +206,36 @@ struct tcroce_requester {
 	struct tcroce_gap gap;
 };
 
-/* See policy/congestion.h. Written by BPF. */
+/*
+ * The state of the path to a peer; see policy/congestion.h. The module keeps it for all the
+ * peer's QPs, and an entry has it as of that QP's last answer. Written by BPF.
+ */
 struct tcroce_congestion {
-	__u32 window;		/* packets that may be in flight; 0 until the first ACK */
-	__u32 threshold;	/* the window doubles each round below this */
+	__u32 window;		/* packets that may be in flight; 0 until a QP sends */
+	__u32 fine_window;	/* the same, with a fraction */
+	__u32 threshold;	/* that doubles each round below this */
+	__u32 cuts;		/* the module discards a state that has missed one */
 	__u32 rtt_us;		/* smoothed; 0 until measured */
 	__u32 rtt_var_us;
 	__u32 min_rtt_us;
-	__u32 last_rtt_us;
-	__u32 round_acked;	/* a round lasts from one RTT sample to the next */
-	__u32 recover_psn;	/* the window shrinks once for all PSNs before this */
-	__u32 round_lost;
+	__u32 recent_us[4];	/* the last samples, newest first */
+	__u32 in_flight;	/* module: packets, of all the QPs */
+	__u32 acked;		/* packets, of late */
+	__u32 lost;
 	__u32 round_peak;	/* most packets in flight during the round */
-	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
-	__aligned_u64 loss_ns;	/* when a loss was last seen */
-	__u32 earlier_rtt_us[3];	/* the samples before the last, newest first */
-	__u32 reordered;	/* an ACK has been overtaken */
-	__u32 queue_limit;	/* bytes in the host's own queue; 0 for TCROCE_MAX_QUEUED_BYTES */
-	__u32 spare[3];		/* for a replacement policy */
+	__u8 chance;		/* losses that may yet be put down to it */
+	__u8 calm_rounds;	/* since a cut */
+	__u8 reordered;		/* an ACK has been overtaken */
+	__u8 turn;		/* packets that a QP may send while others wait */
+	struct tcroce_grant grant;	/* for all the QPs together */
+	__aligned_u64 open_ns;	/* and nothing before this */
+	__aligned_u64 round_ns;	/* when the round began, */
+	__aligned_u64 cut_ns;	/* the window was cut, */
+	__aligned_u64 min_rtt_ns;	/* min_rtt_us was seen, */
+	__aligned_u64 loss_ns;	/* a packet was lost, */
+	__aligned_u64 heard_ns;	/* and a request was answered */
+	__u32 doubts;		/* samples that tries have spoilt, in a row */
+	__u32 spare;		/* for a replacement policy */
 };
 
 /* Whether the NIC may cut this QP's IPv4 trains; see policy/trial.h. Written by BPF. */
@@ -256,6 +271,10 @@ struct tcroce_qp_entry {
 	__u8 retry_cnt;
 	__u8 rnr_retry;
 	__u8 pad[5];
+
+	/* Written by BPF. */
+	__u32 queue_limit;	/* bytes in the host's own queue; see policy/outlet.h */
+	__u32 detour;		/* is mixed into what switches hash; see detour.h */
 
 	struct tcroce_responder responder;
 	struct tcroce_requester requester;
@@ -393,17 +412,17 @@ struct tcroce_trace_event {
 TCROCE_MAP_SIZE(tcroce_gap, 32);
 TCROCE_MAP_SIZE(tcroce_responder, 120);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
-TCROCE_MAP_SIZE(tcroce_requester, 160);
-TCROCE_MAP_SIZE(tcroce_congestion, 88);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 864);
-TCROCE_MAP_AT(tcroce_qp_entry, responder, 144);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 520);
+TCROCE_MAP_SIZE(tcroce_requester, 168);
+TCROCE_MAP_SIZE(tcroce_congestion, 128);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 928);
+TCROCE_MAP_AT(tcroce_qp_entry, responder, 152);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 576);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 16);
-TCROCE_MAP_SIZE(tcroce_stats_entry, 400);
-TCROCE_MAP_SIZE(tcroce_error_entry, 888);
+TCROCE_MAP_SIZE(tcroce_stats_entry, 408);
+TCROCE_MAP_SIZE(tcroce_error_entry, 952);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

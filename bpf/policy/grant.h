@@ -3,7 +3,8 @@
 #ifndef TCROCE_GRANT_H
 #define TCROCE_GRANT_H
 
-#include "congestion.h"
+#include "base.h"
+#include "maps.h"
 
 #define GRANT_FIXED_WINDOW	256	/* with congestion control off */
 #define GRANT_FIXED_INTERVAL	64
@@ -11,19 +12,28 @@
 /* Enough for a train, but each ACK lets a burst go, and a long one is a queue of our own making. */
 #define GRANT_BURST		16
 
-/* @arrived of the outstanding packets wait in a hold, and so have left the network. */
-static inline struct tcroce_grant grant_for(const struct tcroce_congestion *cc, bool fixed,
-					    __u32 arrived)
+/* What a QP may send before the next in line has its turn. */
+#define GRANT_TURN		16
+
+/* @arrived packets wait in a hold, and so have left the network. */
+static inline struct tcroce_grant grant_for(__u32 window, __u32 arrived)
 {
-	__u32 window = fixed ? GRANT_FIXED_WINDOW : cc->window ?: CC_FIRST_WINDOW;
-	__u32 burst = min32(window / 4, GRANT_BURST);
+	__u32 burst = min32(window / 8, GRANT_BURST);
 
 	return (struct tcroce_grant){
 		.window = min32(window + arrived, TCROCE_MAX_WINDOW),
 		.least_data = burst,
 		.least_read = window / 2,
-		.ack_interval = fixed ? GRANT_FIXED_INTERVAL : max32(burst, 1),
+		.ack_interval = max32(burst, 1),
 	};
+}
+
+static inline struct tcroce_grant grant_fixed(__u32 arrived)
+{
+	struct tcroce_grant grant = grant_for(GRANT_FIXED_WINDOW, arrived);
+
+	grant.ack_interval = GRANT_FIXED_INTERVAL;
+	return grant;
 }
 
 /* Nothing during a pause; and after an RNR NAK one packet, as more may meet the same. */

@@ -188,6 +188,20 @@ __bpf_kfunc void bpf_tcroce_fail(struct tcroce_lock *lock, u32 status)
 		tcroce_sq_fail(qp, status);
 }
 
+/* Copies the congestion state that the peer's QPs share into this one's entry. */
+__bpf_kfunc void bpf_tcroce_peer_load(struct tcroce_lock *lock)
+{
+	if (is_requester(lock->qp))
+		tcroce_peer_load(lock->qp);
+}
+
+/* And back, unless the window has been cut on another CPU in between. */
+__bpf_kfunc void bpf_tcroce_peer_store(struct tcroce_lock *lock)
+{
+	if (is_requester(lock->qp))
+		tcroce_peer_store(lock->qp);
+}
+
 /* An enum tcroce_excuse. */
 __bpf_kfunc int bpf_tcroce_excuse(struct tcroce_lock *lock)
 {

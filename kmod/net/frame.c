@@ -77,7 +77,8 @@ static void ask_for_checksum(struct sk_buff *skb, const struct tcroce_av *av)
 					      ip_hdr(skb)->daddr, 0);
 }
 
-static void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id)
+static void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
+			u32 detour)
 {
 	const struct in6_addr *source = (const struct in6_addr *)&av->sgid;
 	const struct in6_addr *destination = (const struct in6_addr *)&av->dgid;
@@ -88,7 +89,7 @@ static void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 por
 	if (av->ipv6) {
 		struct ipv6hdr *ip = skb_push(skb, sizeof(*ip));
 
-		ip6_flow_hdr(ip, tos, htonl(av->flow_label));
+		ip6_flow_hdr(ip, tos, htonl(av->flow_label ^ detour) & IPV6_FLOWLABEL_MASK);
 		ip->payload_len = udp->len;
 		ip->nexthdr = IPPROTO_UDP;
 		ip->hop_limit = av->hop_limit ?: DEFAULT_HOPS;
@@ -142,12 +143,17 @@ static void push_link(struct sk_buff *skb, const struct tcroce_av *av,
 	eth->h_proto = skb->protocol;
 }
 
-static u16 source_port(struct tcroce_tx *tx, const struct tcroce_av *av)
+static u16 source_port(struct tcroce_tx *tx, const struct tcroce_av *av, u32 detour)
 {
+	u16 signed_port = tcroce_client_entry(tx->client)->responder.signed_port;
 	u16 port = rdma_get_udp_sport(av->flow_label, tx->client->qpn,
 				      tx->peer_qpn ?: tx->client->qpn);
 
-	return tcroce_client_entry(tx->client)->responder.signed_port ?: port;
+	if (signed_port)
+		port = signed_port ^ (detour & ~REPORT_SIGNATURE_MASK);
+	else
+		port ^= detour;
+	return port | ROCE_FIRST_SOURCE_PORT;
 }
 
 static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
@@ -168,6 +174,7 @@ static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struc
 {
 	struct tcroce_dev *dev = tx->client->dev;
 	const struct tcroce_address *own = tcroce_av_find(dev, av, &av->sgid);
+	u32 detour = READ_ONCE(tcroce_client_entry(tx->client)->detour);
 
 	if (unlikely(!own || !READ_ONCE(dev->attached) || !fits_link(dev, av, own, stride))) {
 		tcroce_count(tx->client, local_drops, 1);
@@ -175,7 +182,7 @@ static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struc
 		return false;
 	}
 
-	push_udp_ip(skb, av, source_port(tx, av), traffic_class(tx, av), tx->ip_id);
+	push_udp_ip(skb, av, source_port(tx, av, detour), traffic_class(tx, av), tx->ip_id, detour);
 	tx->ip_id += packets;
 	if (tx->transport != ROCE_UD)
 		ask_for_checksum(skb, av);
@@ -183,8 +190,8 @@ static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struc
 		mark_train(tx, skb, av, packets);
 	push_link(skb, av, own);
 
-	/* With both fixed, a QP keeps to one of the interface's queues. */
-	skb_set_hash(skb, tx->client->sk.sk_txhash, PKT_HASH_TYPE_L4);
+	/* With both fixed, a QP keeps to one of the interface's queues, and of a bond's links. */
+	skb_set_hash(skb, tx->client->sk.sk_txhash ^ detour, PKT_HASH_TYPE_L4);
 #ifdef CONFIG_XPS
 	skb->sender_cpu = tx->home_cpu + 1;
 #endif

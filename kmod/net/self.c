@@ -29,7 +29,7 @@ static struct sk_buff *self_frame(struct tcroce_dev *dev, const struct trailer *
 		memcpy(&av.sgid, address, sizeof(av.sgid));
 		av.dgid = av.sgid;
 		av.ipv6 = is_ipv6(&av.sgid);
-		push_udp_ip(skb, &av, TCROCE_PROBE_PORT, 0, 0);
+		push_udp_ip(skb, &av, TCROCE_PROBE_PORT, 0, 0, 0);
 	}
 
 	eth = skb_push(skb, sizeof(*eth));

@@ -109,7 +109,7 @@ void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client)
 /* If it has not, the QP is run again when it has. */
 static bool has_room(struct tcroce_tx *tx)
 {
-	u32 limit = READ_ONCE(tcroce_client_entry(tx->client)->congestion.queue_limit) ?: U32_MAX;
+	u32 limit = READ_ONCE(tcroce_client_entry(tx->client)->queue_limit) ?: U32_MAX;
 
 	WRITE_ONCE(tx->limit, clamp_t(u32, limit, MIN_QUEUED_BYTES, TCROCE_MAX_QUEUED_BYTES));
 	if (charged(tx) < tx->limit)
@@ -158,6 +158,7 @@ void tcroce_tx_send(const struct tcroce_client *client, struct tcroce_batch *bat
 	while ((skb = __skb_dequeue(&batch->frames))) {
 		struct tcroce_frame_cb cb = *tcroce_frame_cb(skb);
 		bool in_sequence = cb.flags & FRAME_IN_SEQUENCE, claimed;
+		int status;
 
 		if (unlikely(batch->refused_request) && in_sequence) {
 			consume_skb(skb);
@@ -165,9 +166,11 @@ void tcroce_tx_send(const struct tcroce_client *client, struct tcroce_batch *bat
 		}
 
 		note.flags = cb.flags & ~(FRAME_IN_SEQUENCE | FRAME_TRIAL);
-		if (unlikely(transmit(skb, &note, &claimed) != NET_XMIT_SUCCESS)) {
+		status = transmit(skb, &note, &claimed);
+		if (unlikely(status != NET_XMIT_SUCCESS)) {
 			batch->refused++;
-			if (in_sequence) {
+			/* With NET_XMIT_CN the qdisc may have dropped an older frame instead. */
+			if (in_sequence && status != NET_XMIT_CN) {
 				batch->refused_request = true;
 				batch->refused_psn = cb.psn;
 			}

@@ -4,6 +4,7 @@
 #include "cq.c"
 #include "rq.c"
 #include "hold.c"
+#include "peer.c"
 #include "stock.c"
 #include "sq.c"
 #include "control.c"

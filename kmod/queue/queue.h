@@ -140,6 +140,16 @@ struct tcroce_responder_state {
 	struct tcroce_replay *replays;	/* the last max_dest_rd_atomic atomics */
 };
 
+/* A QP's part in its peer's window; see peer.c. The peer's lock guards all but waits. */
+struct tcroce_share {
+	struct tcroce_peer *peer;	/* of a reliable QP, from RTR on */
+	struct list_head line;
+	u32 counted;			/* packets in flight */
+	u32 wanted;			/* and those that it waits to send */
+	bool one_request;
+	bool waits;
+};
+
 /* What is not constant needs the QP's lock, which sched/sched.h describes. */
 struct tcroce_qp {
 	struct tcroce_client client;
@@ -160,6 +170,7 @@ struct tcroce_qp {
 	struct ib_qp_attr attr;	/* qp_state is the state; ah_attr is in tx.av instead */
 
 	struct tcroce_sq sq;
+	struct tcroce_share share;
 	struct tcroce_rq rq;
 	struct tcroce_responder_state resp;
 	struct tcroce_hold *holds[SIDES];
@@ -188,6 +199,8 @@ static inline bool tcroce_qp_receives(const struct tcroce_qp *qp)
 	       qp->attr.qp_state <= IB_QPS_SQE;
 }
 
+struct tcroce_peer *tcroce_peer_get(const struct tcroce_dev *dev, const struct tcroce_av *av);
+void tcroce_peer_put(struct tcroce_peer *peer);
 void tcroce_cq_notify(struct tcroce_cq *cq);
 void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
 
@@ -199,6 +212,7 @@ void tcroce_control_send_delayed(struct tcroce_qp *qp);
 void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);
 void tcroce_qp_abandon(struct tcroce_qp *qp);
 void tcroce_sq_start(struct tcroce_qp *qp, u32 psn);
+void tcroce_share_end(struct tcroce_qp *qp);
 void tcroce_srq_flush(struct tcroce_qp *qp);
 
 /* For the programs, whose calls in kfuncs/ say what each does: */
@@ -213,6 +227,8 @@ int tcroce_acked(struct tcroce_qp *qp, u32 end_psn);
 enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp,
 					 const struct tcroce_arrival *arrival);
 void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, u32 count);
+void tcroce_peer_load(struct tcroce_qp *qp);
+void tcroce_peer_store(struct tcroce_qp *qp);
 void tcroce_sq_fail(struct tcroce_qp *qp, enum ib_wc_status status);
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_arrival *arrival,
 		u32 slot, u32 span);

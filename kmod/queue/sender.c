@@ -10,25 +10,25 @@
 
 #define ADMIT_BUDGET	256	/* WQEs in one run */
 
-/* How many of the @wanted PSNs the programs' grant allows now. */
+/* How many of the @wanted PSNs the programs allow now: this QP, and all those to its peer. */
 static u32 allowance(struct tcroce_qp *qp, u32 wanted, bool one_request)
 {
-	struct tcroce_grant grant = tcroce_entry(qp)->requester.grant;
-	u32 outstanding = psn_distance(qp->sq.unacked_psn, qp->sq.send_psn);
-	u32 window = min_t(u32, grant.window, TCROCE_MAX_WINDOW);
-	u32 room = window - min(window, outstanding);
+	const struct tcroce_requester *req = &tcroce_entry(qp)->requester;
+	u32 outstanding = psn_distance(qp->sq.unacked_psn, qp->sq.send_psn), count;
+	struct tcroce_grant grant = req->grant;
 
 	if (!tcroce_tx_reliable(&qp->tx))
 		return min_t(u32, wanted, TCROCE_MAX_WINDOW);
-	if (room >= wanted)
-		return wanted;
+	count = granted(grant, outstanding, wanted, one_request);
+	if (count && !req->alone)
+		count = share_take(qp, count, one_request);
+	if (count)
+		return count;
 	/* The programs have not yet seen this QP send. */
 	if (!grant.ack_interval)
 		qp->client.wake_ns = 0;
-	if (room && (!outstanding || room >= (one_request ? grant.least_read : grant.least_data)))
-		return room;
 	/* Wait only for an ACK that has been asked for. */
-	return qp->tx.unasked && window && outstanding < TCROCE_MAX_WINDOW;
+	return qp->tx.unasked && grant.window && outstanding < TCROCE_MAX_WINDOW;
 }
 
 static bool has_psn(const struct tcroce_wr *wr, u32 psn)
@@ -111,15 +111,30 @@ static u32 send_data(struct tcroce_qp *qp, const struct tcroce_wr *wr)
 }
 
 /* Starts the programs' clocks, which they would otherwise not look at before an answer. */
-static void note_sent(struct tcroce_qp *qp, bool first)
+static void start_clocks(struct tcroce_qp *qp, bool first)
 {
 	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
 	u64 now_ns = tcroce_now(&qp->client);
 
-	if (first)
+	if (retry->turn_ns == TCROCE_NEVER)
+		retry->turn_ns = now_ns;
+	else if (first)
 		retry->waiting_ns = now_ns;
 	retry->sent_ns = now_ns;
 	qp->client.wake_ns = min(qp->client.wake_ns, now_ns + (u64)retry->look_us * NSEC_PER_USEC);
+}
+
+/* Tells the programs when the QP begins and ceases to wait in line with nothing in flight. */
+static void note_line(struct tcroce_qp *qp)
+{
+	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
+	bool idle = qp->share.waits && qp->sq.send_psn == qp->sq.unacked_psn;
+
+	if (idle == (retry->turn_ns == TCROCE_NEVER))
+		return;
+	start_clocks(qp, qp->sq.unacked_psn == qp->sq.next_psn);
+	if (idle)
+		retry->turn_ns = TCROCE_NEVER;
 }
 
 /* Returns false if the WQE at the cursor has to wait, or has failed. */
@@ -151,7 +166,7 @@ static bool send_at_cursor(struct tcroce_qp *qp)
 	if (!tcroce_tx_reliable(&qp->tx))
 		sq->unacked_psn = sq->send_psn;
 	else if (count)
-		note_sent(qp, first);
+		start_clocks(qp, first);
 	return count;
 }
 
@@ -173,9 +188,11 @@ static bool send_all(struct tcroce_qp *qp)
 	struct tcroce_sq *sq = &qp->sq;
 	int budget = ADMIT_BUDGET;
 
+	qp->share.waits = false;
 	while (!sq->paused) {
 		if (sq->send_psn != sq->end_psn) {
 			if (sq->backlog > qp->max_backlog) {
+				qp->share.waits = !list_empty(&qp->share.line);
 				tcroce_defer(&qp->client);
 				break;
 			}
@@ -215,6 +232,10 @@ static void sender_run(struct tcroce_qp *qp)
 	}
 	if (next_psn != sq->next_psn)
 		sq_publish(qp);
+	if (qp->share.peer) {
+		note_line(qp);
+		share_settle(qp, share_used(qp));
+	}
 }
 
 /* The admitted WQE with the outstanding @psn: the last that does not start after it. */

@@ -13,6 +13,7 @@ static void discard_held(struct tcroce_qp *qp)
 void tcroce_qp_abandon(struct tcroce_qp *qp)
 {
 	discard_held(qp);
+	tcroce_share_end(qp);
 	tcroce_responses_cancel(qp, 0, CANCEL_ALL);
 	tcroce_tx_close(&qp->tx);
 	__skb_queue_purge(&qp->tx.queue);
@@ -36,6 +37,7 @@ void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_w
 		return;
 
 	discard_held(qp);
+	tcroce_share_end(qp);
 	tcroce_control_send_delayed(qp);
 	rq_flush(qp);
 	if (qp->srq)

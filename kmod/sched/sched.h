@@ -6,8 +6,8 @@
  * the timer or the worker thread begins one. In it, work is only noted, in the QP's
  * struct tcroce_client; its end builds the frames, sets the timer, and sends.
  *
- * Lock order: the CPU lock; a QP's lock; then one of srq->lock, cq->lock, or a key
- * guard and a key's lock. All disable BH. The post and poll locks, which kernel
+ * Lock order: the CPU lock; a QP's lock; then one of srq->lock, cq->lock, a peer's lock,
+ * or a key guard and a key's lock. All disable BH. The post and poll locks, which kernel
  * consumers take with interrupts off, are leaves.
  *
  * A QP's lock  All of it that is not constant, and its entry in tcroce_qps. No kernel

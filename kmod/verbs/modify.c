@@ -7,6 +7,7 @@
 /* What a modification needs that cannot be had under the lock. */
 struct provisions {
 	struct tcroce_av av;
+	struct tcroce_peer *peer;
 	struct tcroce_span *spans;
 	struct tcroce_replay *replays;
 };
@@ -57,6 +58,8 @@ static int make_av(struct tcroce_qp *qp, struct tcroce_av *av, struct rdma_ah_at
 static int provide(struct tcroce_qp *qp, struct provisions *new, const struct ib_qp_attr *attr,
 		   int mask)
 {
+	int err;
+
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
 		new->spans = kcalloc(attr->max_rd_atomic, sizeof(*new->spans), GFP_KERNEL_ACCOUNT);
 		if (!new->spans)
@@ -68,10 +71,16 @@ static int provide(struct tcroce_qp *qp, struct provisions *new, const struct ib
 		if (!new->replays)
 			return -ENOMEM;
 	}
-	return mask & IB_QP_AV ? make_av(qp, &new->av, attr->ah_attr) : 0;
+	if (!(mask & IB_QP_AV))
+		return 0;
+	err = make_av(qp, &new->av, attr->ah_attr);
+	if (err || !tcroce_tx_reliable(&qp->tx))
+		return err;
+	new->peer = tcroce_peer_get(qp->client.dev, &new->av);
+	return new->peer ? 0 : -ENOMEM;
 }
 
-static void reset(struct tcroce_qp *qp)
+static void reset(struct tcroce_qp *qp, struct provisions *new)
 {
 	struct tcroce_qp_entry *entry = tcroce_entry(qp);
 	struct ib_qp_cap cap = qp->attr.cap;
@@ -80,6 +89,7 @@ static void reset(struct tcroce_qp *qp)
 	tcroce_qp_abandon(qp);
 	qp->attr = (struct ib_qp_attr){ .cap = cap, .port_num = TCROCE_PORT };
 	qp->tx.av = (struct tcroce_av){};
+	swap(qp->share.peer, new->peer);
 	qp->resp.receiving = false;
 	qp->resp.established = false;
 	qp->resp.left = 0;
@@ -96,6 +106,8 @@ static void reset(struct tcroce_qp *qp)
 		tcroce_ring_reset(&qp->rq.ring);
 
 	entry->peer_is_tcroce = false;
+	entry->queue_limit = 0;
+	entry->detour = 0;
 	entry->responder = (struct tcroce_responder){};
 	entry->congestion = (struct tcroce_congestion){};
 	entry->trial = (struct tcroce_trial){};
@@ -110,8 +122,12 @@ static void apply(struct tcroce_qp *qp, struct provisions *new, const struct ib_
 		own->qp_access_flags = attr->qp_access_flags;
 	if (mask & IB_QP_QKEY)
 		own->qkey = attr->qkey;
-	if (mask & IB_QP_AV)
+	if (mask & IB_QP_AV) {
 		qp->tx.av = new->av;
+		tcroce_share_end(qp);
+		swap(qp->share.peer, new->peer);
+		tcroce_entry(qp)->requester.grant = (struct tcroce_grant){};
+	}
 	if (mask & IB_QP_DEST_QPN)
 		own->dest_qp_num = attr->dest_qp_num;
 	if (mask & IB_QP_TIMEOUT)
@@ -189,7 +205,7 @@ static int modify_locked(struct tcroce_qp *qp, struct provisions *new,
 
 	tcroce_qp_set_state(qp, to, IB_WC_SUCCESS);
 	if (to == IB_QPS_RESET)
-		reset(qp);
+		reset(qp, new);
 	else if (to == IB_QPS_ERR)
 		tcroce_responses_cancel(qp, 0, CANCEL_ALL);
 	apply(qp, new, attr, mask);
@@ -225,6 +241,7 @@ static int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 		err = modify_locked(qp, &new, attr, mask);
 		tcroce_qp_unlock(qp);
 	}
+	tcroce_peer_put(new.peer);
 	kfree(new.spans);
 	kfree(new.replays);
 	return err;

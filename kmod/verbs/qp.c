@@ -184,6 +184,7 @@ static struct tcroce_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_at
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->attr.port_num = TCROCE_PORT;
 	spin_lock_init(&qp->sq.post_lock);
+	INIT_LIST_HEAD(&qp->share.line);
 	INIT_LIST_HEAD(&qp->resp.jobs);
 	__skb_queue_head_init(&qp->resp.controls);
 	if (!has_sq(init))
@@ -196,6 +197,7 @@ static void free_qp(struct tcroce_qp *qp)
 	tcroce_quota_return(&qp->client.dev->ibdev, QUOTA_QP, qp->user);
 	tcroce_area_destroy(to_tcroce_ibqp(qp->ibqp)->areas[0]);
 	tcroce_area_destroy(to_tcroce_ibqp(qp->ibqp)->areas[1]);
+	tcroce_peer_put(qp->share.peer);
 	kvfree(qp->sq.wrs);
 	kfree(qp->sq.spans);
 	kfree(qp->resp.replays);

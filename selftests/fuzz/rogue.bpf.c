@@ -148,6 +148,12 @@ static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *o
 	case ACT_FAIL:
 		bpf_tcroce_fail(qp, call->count);
 		break;
+	case ACT_PEER_LOAD:
+		bpf_tcroce_peer_load(qp);
+		break;
+	case ACT_PEER_STORE:
+		bpf_tcroce_peer_store(qp);
+		break;
 	case ACT_EXCUSE:
 		bpf_tcroce_excuse(qp);
 		break;

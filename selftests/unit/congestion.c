@@ -5,129 +5,164 @@
 
 #define MS 1000000ull
 
-/* A window of 100 past slow start, on a path of 1 ms whose last four round trips took @rtt_ns. */
-static struct tcroce_congestion steady(__u64 rtt_ns)
-{
-	struct tcroce_congestion cc = {};
+static struct tcroce_congestion cc;
+static __u64 now;
 
+/* A full window is sent and answered. */
+static void pass_round(__u64 rtt_ns)
+{
+	now += rtt_ns;
+	cc_acked(&cc, cc.window, cc.window);
+	cc_timed(&cc, now - rtt_ns, now);
+}
+
+/* A window of 100 past slow start, on a path of 1 ms whose last four round trips took @rtt_ns. */
+static void settle(__u64 rtt_ns)
+{
+	cc = (struct tcroce_congestion){};
+	now = 1000 * MS;
 	cc_start(&cc);
-	cc_round(&cc, MS, MS);
+	pass_round(MS);
 	for (int i = 0; i < 4; i++)
-		cc_round(&cc, rtt_ns, 2 * MS);
-	cc.window = 100;
-	cc.threshold = 100;
-	return cc;
+		pass_round(rtt_ns);
+	cc_resize(&cc, 100 * CC_PACKET);
+	cc.threshold = cc.fine_window;
+}
+
+static void lose(void)
+{
+	now++;
+	cc_lost(&cc, 1, now, now);
 }
 
 TEST(the_window_doubles_each_round_only_while_it_is_used)
 {
-	struct tcroce_congestion cc = {};
-
+	cc = (struct tcroce_congestion){};
 	cc_start(&cc);
 	cc_acked(&cc, 4, 4);
-	CHECK_EQ(cc.window, CC_FIRST_WINDOW);
+	CHECK_EQ(cc.fine_window, CC_FIRST_WINDOW);
 	cc_acked(&cc, cc.window, cc.window);
-	CHECK_EQ(cc.window, 2 * CC_FIRST_WINDOW);
+	CHECK_EQ(cc.fine_window, 2 * CC_FIRST_WINDOW);
 }
 
-TEST(the_window_grows_slowly_behind_a_queue_and_fast_without)
+TEST(the_window_grows_fast_only_long_after_a_cut_and_without_a_queue)
 {
-	for (int queue = 0; queue < 2; queue++) {
-		struct tcroce_congestion cc = steady(queue ? 2 * MS : MS);
-
-		cc_acked(&cc, 100, 100);
-		cc_round(&cc, queue ? 2 * MS : MS, 3 * MS);
-		CHECK(queue ? cc.window == 101 : cc.window > 110);
+	for (int i = 0; i < 4; i++) {
+		settle(MS);
+		cc.calm_rounds = i & 1 ? CC_CALM_ROUNDS : 0;
+		pass_round(i & 2 ? MS : 2 * MS);
+		CHECK(cc.fine_window > 100 * CC_PACKET);
+		CHECK(i == 3 ? cc.window > 110 : cc.window <= 101);
 	}
 }
 
-TEST(a_loss_takes_the_queue_off_the_window)
+TEST(many_qps_make_one_round)
 {
-	static const __u32 rtt_and_window[][2] = { { 1000, 99 }, { 1600, 62 }, { 9000, 50 } };
+	__u32 grown;
+
+	settle(MS);
+	pass_round(MS);
+	grown = cc.fine_window;
+	for (int qp = 1; qp < 100; qp++)
+		cc_timed(&cc, now - qp, now + qp);
+	CHECK_EQ(cc.fine_window, grown);
+}
+
+TEST(a_loss_behind_a_queue_cuts_the_window_once_for_all_that_was_in_flight)
+{
+	settle(2 * MS);
+	lose();
+	cc_lost(&cc, 1, now - MS, now + MS);
+	CHECK_EQ(cc.window, 70);
+	lose();
+	CHECK_EQ(cc.window, 49);
+}
+
+TEST(after_a_loss_without_a_queue_losses_take_only_the_queue_off_the_window)
+{
+	static const __u32 rtt_and_window[][2] = { { 1200, 100 }, { 1667, 75 }, { 9000, 50 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rtt_and_window); i++) {
-		struct tcroce_congestion cc = steady(rtt_and_window[i][0] * 1000);
-
-		cc_lost(&cc, 5000, 1, 5100, 3 * MS);
+		settle(MS);
+		lose();
+		CHECK_EQ(cc.window, 100);
+		for (int round = 0; round < 4; round++)
+			pass_round(rtt_and_window[i][0] * 1000);
+		cc_resize(&cc, 100 * CC_PACKET);
+		lose();
 		CHECK_EQ(cc.window, rtt_and_window[i][1]);
 	}
 }
 
-TEST(one_slow_round_trip_is_no_queue)
+TEST(heavy_loss_is_no_chance_although_it_shows_no_queue)
 {
-	struct tcroce_congestion cc = steady(MS);
-
-	cc_round(&cc, 3 * MS, 3 * MS);
-	cc_lost(&cc, 5000, 1, 5100, 3 * MS);
-	CHECK_EQ(cc.window, 99);
+	settle(MS);
+	cc_lost(&cc, cc.acked / 4, now, now);
+	CHECK_EQ(cc.window, 70);
 }
 
-TEST(a_large_window_waits_for_four_slow_round_trips)
+TEST(below_one_packet_a_pause_follows_each)
 {
-	static const __u32 slow_before_after[][3] = { { 2, 40, 20 }, { 3, 100, 99 }, { 4, 100, 50 } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(slow_before_after); i++) {
-		struct tcroce_congestion cc = steady(MS);
-
-		for (__u32 round = 0; round < slow_before_after[i][0]; round++)
-			cc_round(&cc, 3 * MS, 3 * MS);
-		cc.window = slow_before_after[i][1];
-		cc_lost(&cc, 5000, 1, 5100, 3 * MS);
-		CHECK_EQ(cc.window, slow_before_after[i][2]);
-	}
+	settle(MS);
+	cc_heard(&cc, now);
+	CHECK_EQ(cc.open_ns, 0);
+	cc_cut(&cc, CC_PACKET / 4, now);
+	cc_heard(&cc, now);
+	CHECK_EQ(cc.window, 1);
+	CHECK(cc.open_ns >= now + 3 * MS && cc.open_ns < now + 6 * MS);
 }
 
-TEST(cnps_shrink_the_window_once_a_flight_across_the_psn_wrap)
+TEST(cnps_shrink_the_window_once_a_round_trip)
 {
-	struct tcroce_congestion cc = steady(MS);
-
-	cc.recover_psn = 0xffffc0;
+	settle(MS);
 	for (int i = 0; i < 100; i++)
-		cc_notified(&cc, psn_add(0xffffc0, i), psn_add(0xffffc0, 100));
+		cc_notified(&cc, now + i * MS / 100);
 	CHECK_EQ(cc.window, 75);
-	cc_notified(&cc, psn_add(0xffffc0, 100), 200);
+	cc_notified(&cc, now + 2 * MS);
 	CHECK_EQ(cc.window, 56);
+}
+
+TEST(a_short_cut_does_not_spoil_the_least_rtt_of_a_path_that_reorders)
+{
+	settle(MS);
+	rtt_reordered(&cc);
+	pass_round(MS / 2);
+	CHECK(cc.min_rtt_us >= 1000);
 }
 
 TEST(early_tries_come_soon_only_after_a_recent_loss)
 {
-	struct tcroce_congestion cc = {};
-
-	CHECK_EQ(cc_try_us(&cc, MS), 0);
-	cc = steady(MS);
-	CHECK_EQ(cc_try_us(&cc, 3 * MS), CC_TRY_CLEAN_US);
-	cc_lost(&cc, 5000, 1, 5100, 3 * MS);
-	CHECK(cc_try_us(&cc, 4 * MS) > 2000 && cc_try_us(&cc, 4 * MS) < 4000);
-	CHECK_EQ(cc_try_us(&cc, 4 * MS + CC_LOSS_MEMORY_NS), CC_TRY_CLEAN_US);
+	CHECK_EQ(rtt_try_us(&(struct tcroce_congestion){}, MS), RTT_UNMEASURED_US);
+	settle(MS);
+	CHECK_EQ(rtt_try_us(&cc, now), RTT_TRY_CLEAN_US);
+	lose();
+	CHECK(rtt_try_us(&cc, now) > 2000 && rtt_try_us(&cc, now) < 4000);
+	CHECK_EQ(rtt_try_us(&cc, now + RTT_LOSS_MEMORY_NS), RTT_TRY_CLEAN_US);
 }
 
 TEST(no_history_takes_the_window_out_of_bounds_or_the_wrong_way)
 {
-	struct tcroce_congestion cc = {};
-	__u64 now = 0;
-	__u32 psn = 0;
-
-	cc_start(&cc);
+	settle(MS);
 	for (int round = 0; round < 10 * ROUNDS; round++) {
 		/* Calm spells let the window reach its limit. */
-		__u32 event = random_below(round / 1000 % 2 ? 5 : 2), before = cc.window;
-		__u32 packets = 1 + random_below(before), next = psn_add(psn, before);
+		__u32 event = random_below(round / 1000 % 2 ? 5 : 2), before = cc.fine_window;
+		__u32 packets = 1 + random_below(cc.window);
+		__u64 sent = now;
 
-		now += random32() >> random_below(32);
+		now += (__u64)random32() << 4 >> random_below(36);
 		if (event == 0)
-			cc_acked(&cc, packets, before);
+			cc_acked(&cc, packets, cc.window);
 		else if (event == 1)
-			cc_round(&cc, (__u64)random32() << 8 >> random_below(40), now);
+			cc_timed(&cc, sent, now);
 		else if (event == 2)
-			cc_lost(&cc, psn, packets, next, now);
+			cc_lost(&cc, packets, sent, now);
 		else if (event == 3)
-			cc_notified(&cc, psn, next);
+			cc_notified(&cc, now);
 		else
-			cc_timed_out(&cc, next, now);
-		psn = psn_add(psn, packets);
+			cc_timed_out(&cc, sent, now);
 
-		CHECK(event < 2 ? cc.window >= before : cc.window <= before);
-		CHECK(cc.window >= CC_MIN_WINDOW && cc.window <= TCROCE_MAX_WINDOW);
-		CHECK(cc.rtt_us <= CC_MAX_RTT_US && cc.min_rtt_us <= cc.last_rtt_us);
+		CHECK(event < 2 ? cc.fine_window >= before : cc.fine_window <= before);
+		CHECK(cc.fine_window >= CC_MIN_WINDOW && cc.window && cc.window <= TCROCE_MAX_WINDOW);
+		CHECK(cc.rtt_us <= RTT_MAX_US && cc.min_rtt_us <= cc.recent_us[0]);
 	}
 }

@@ -21,6 +21,7 @@ struct host {
 	struct tcroce_qp_entry *entry;
 	struct tcroce_config_entry *config;
 	struct tcroce_stats_entry *stats;
+	struct tcroce_congestion peer;
 	__u64 now_ns;
 
 	/* The call in progress. */

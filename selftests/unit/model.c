@@ -65,7 +65,9 @@ void model_post(__u32 packets, bool needs_response)
 		return;
 	if (needs_response)
 		model.needs_response |= ((1ull << packets) - 1) << outstanding();
-	if (!outstanding())
+	if (req->retry.turn_ns == TCROCE_NEVER)
+		req->retry.turn_ns = host.now_ns;
+	else if (!outstanding())
 		req->retry.waiting_ns = host.now_ns;
 	req->retry.sent_ns = host.now_ns;
 	host.wake_ns = min64(host.wake_ns, host.now_ns + req->retry.look_us * 1000ull);
@@ -288,6 +290,19 @@ void bpf_tcroce_fail(struct tcroce_lock *qp, __u32 status)
 	assert(outstanding() && status);
 	host.status = status;
 	fail();
+}
+
+void bpf_tcroce_peer_load(struct tcroce_lock *qp)
+{
+	require_lock(qp);
+	host.entry->congestion = host.peer;
+}
+
+void bpf_tcroce_peer_store(struct tcroce_lock *qp)
+{
+	require_live(qp);
+	assert(host.entry->congestion.grant.window && host.entry->congestion.turn);
+	host.peer = host.entry->congestion;
 }
 
 int bpf_tcroce_excuse(struct tcroce_lock *qp)

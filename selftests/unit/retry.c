@@ -55,11 +55,97 @@ TEST(silence_ends_a_request_when_its_attributes_say_whatever_the_early_tries)
 	for (__u32 i = 0; i < 16; i++) {
 		post_one();
 		host.entry->retry_cnt = i / 2;
-		host.entry->requester.retry.try_us = i % 2 ? 1000 : 0;
+		host.peer.rtt_us = i % 2 ? 100 : 0;
 		CHECK_EQ(wait_for_failure(), (i / 2 + 1) * TIMEOUT_NS);
 		CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
 		CHECK_EQ(host.entry->counters.timeouts, i / 2 + 1);
 	}
+}
+
+static void join_line(void)
+{
+	host_reset(QPT_RC, false, 0);
+	host.entry->requester.retry.waiting_ns = host.now_ns;
+	host.entry->requester.retry.turn_ns = TCROCE_NEVER;
+	host_wait(0, true);
+}
+
+/* For @timeouts, the peer answers other QPs every millisecond. */
+static void others_are_answered(int timeouts)
+{
+	for (__u64 end = host.now_ns + timeouts * TIMEOUT_NS; host.now_ns < end && !host.status;) {
+		host.peer.heard_ns = host.now_ns + 1;
+		host_wait(1000000, false);
+	}
+}
+
+TEST(waiting_in_line_for_a_live_peer_costs_no_retry)
+{
+	join_line();
+	for (int spell = 0; spell < 10; spell++) {
+		for (int silence = 0; silence < 4; silence++)
+			wait_for_wake_up();
+		others_are_answered(20);
+		CHECK_EQ(host.entry->requester.retry.spent + host.entry->requester.alone, 0);
+	}
+}
+
+TEST(a_qp_in_line_for_a_dead_peer_tries_out_of_turn_and_fails_on_time)
+{
+	__u64 start_ns;
+
+	join_line();
+	start_ns = host.now_ns;
+	while (!host.entry->requester.alone)
+		wait_for_wake_up();
+	CHECK_EQ(host.entry->requester.grant.window, 1);
+	model_post(1, false);
+	wait_for_failure();
+	CHECK_EQ(host.now_ns - start_ns, 8 * TIMEOUT_NS);
+	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+}
+
+TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_time)
+{
+	post_one();
+	host.peer.rtt_us = 100;
+	others_are_answered(7);
+	CHECK(host.entry->requester.alone && !host.status);
+	CHECK(host.peer.window > 64);
+	others_are_answered(2);
+	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+}
+
+TEST(heavy_loss_on_the_way_to_a_live_peer_stretches_the_retries_but_not_for_ever)
+{
+	post_one();
+	host.peer.lost = 100;
+	others_are_answered(8 * RETRY_JAM_EXCUSES);
+	CHECK_EQ(host.status, 0);
+	others_are_answered(10);
+	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+}
+
+TEST(silence_moves_the_requester_unless_recovery_is_off)
+{
+	for (int off = 0; off < 2; off++) {
+		post_one();
+		host.config->no_recovery = off;
+		host.peer.rtt_us = 100;
+		wait_for_failure();
+		CHECK(off ? !host.entry->detour && !host.entry->counters.path_moves :
+			    host.entry->counters.path_moves > 48);
+	}
+}
+
+TEST(the_third_copy_of_a_request_moves_the_responder)
+{
+	host_reset(QPT_RC, false, 0);
+	for (__u32 psn = 0; psn < 3; psn++)
+		for (__u32 copy = 1; copy <= 3; copy++) {
+			arrive(OPCODE_SEND, psn, 0);
+			CHECK_EQ(host.entry->counters.path_moves, psn + copy / 3);
+		}
 }
 
 TEST(our_own_queue_excuses_one_timeout_and_our_paging_all)
@@ -129,7 +215,7 @@ TEST(a_refused_request_goes_again_after_a_pause_and_costs_no_retry)
 	host_wait(0, true);
 	CHECK_EQ(host.resends, 1);
 	CHECK_EQ(host.entry->requester.grant.window, 0);
-	CHECK_EQ(host.entry->congestion.queue_limit, TCROCE_MAX_QUEUED_BYTES / 2);
+	CHECK_EQ(host.entry->queue_limit, TCROCE_MAX_QUEUED_BYTES / 2);
 	CHECK_EQ(host.wake_ns - host.now_ns, RETRY_REFUSED_PAUSE_NS);
 	wait_for_wake_up();
 	CHECK(host.entry->requester.grant.window > 1);
@@ -140,8 +226,9 @@ TEST(a_refused_request_goes_again_after_a_pause_and_costs_no_retry)
 TEST(every_grant_can_be_used)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		struct tcroce_congestion cc = { .window = random_below(TCROCE_MAX_WINDOW + 1) };
-		struct tcroce_grant grant = grant_for(&cc, round % 8 == 0, random_below(4096));
+		__u32 window = 1 + random_below(TCROCE_MAX_WINDOW), arrived = random_below(4096);
+		struct tcroce_grant grant = round % 8 ? grant_for(window, arrived) :
+							grant_fixed(arrived);
 
 		CHECK(grant.window && grant.window <= TCROCE_MAX_WINDOW);
 		CHECK(grant.ack_interval && grant.ack_interval <= grant.window);

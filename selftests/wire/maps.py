@@ -31,7 +31,7 @@ def patience_program():
 
 
 def put_off_early_tries(qpn):
-    """They would race with a slow script. The next round trip or loss sets their time anew.
+    """They would race with a slow script. The next progress sets their time anew.
 
     The map is frozen, so only a program can write to it.
     """

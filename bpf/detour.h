@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Getting round a dead path.
+ *
+ * ECMP and bonds choose a path by a hash of the headers, so a QP that keeps its UDP source
+ * port keeps to one, dead or not. Neither end can tell which direction has failed. The
+ * requester moves when its tries draw no answer, and the responder when it is asked the
+ * same thing a third time. RoCEv2 gives the source port no other meaning (annex A17.9.4).
+ */
+#ifndef TCROCE_DETOUR_H
+#define TCROCE_DETOUR_H
+
+#include "rx.h"
+
+static inline void detour_take(const struct rx *rx)
+{
+	__u32 next = (rx->entry->detour + rx->entry->qpn + (__u32)rx_now(rx)) * 0x9e3779b1u;
+
+	rx->entry->detour = next ^ next >> 16;
+	rx_count(rx, path_moves);
+}
+
+/* A request that has been executed has come again. */
+static inline void detour_if_unheard(const struct rx *rx, __u32 psn)
+{
+	struct tcroce_responder *resp = &rx->entry->responder;
+
+	if (!resp->repeated)
+		resp->repeated = psn + 1;
+	else if (resp->repeated == psn + 1 && !rx->config->no_recovery)
+		detour_take(rx);
+}
+
+#endif /* TCROCE_DETOUR_H */

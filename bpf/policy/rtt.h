@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The round-trip time to a peer, and what it says of queues and of silence. */
+#ifndef TCROCE_RTT_H
+#define TCROCE_RTT_H
+
+#include "base.h"
+#include "maps.h"
+
+#define RTT_MIN_LIFE_NS		10000000000ull
+#define RTT_MAX_US		4000000
+#define RTT_UNMEASURED_US	200000
+#define RTT_UNANSWERED_US	20000	/* once a first try has been in vain */
+#define RTT_MAX_DOUBTS		4
+
+/*
+ * Early tries are cheap but not free, and a CPU that was descheduled looks just
+ * like a lost tail. So they come soon only on a path that has lost packets lately.
+ */
+#define RTT_LOSS_MEMORY_NS	2000000000ull
+#define RTT_TRY_LOSSY_US	1000
+#define RTT_TRY_CLEAN_US	50000
+
+/* A slow round trip may be a burst of our own, a lost ACK or a busy peer; a queue slows all. */
+static inline __u32 rtt_lowest_us(const struct tcroce_congestion *cc)
+{
+	return min32(min32(cc->recent_us[0], cc->recent_us[1]),
+		     min32(cc->recent_us[2], cc->recent_us[3]));
+}
+
+static inline __u32 rtt_highest_us(const struct tcroce_congestion *cc)
+{
+	return max32(max32(cc->recent_us[0], cc->recent_us[1]),
+		     max32(cc->recent_us[2], cc->recent_us[3]));
+}
+
+/* A round trip that the path is known to allow. A reordered packet may have taken a short cut. */
+static inline __u32 rtt_proven_us(const struct tcroce_congestion *cc)
+{
+	return cc->reordered ? rtt_highest_us(cc) : cc->recent_us[0];
+}
+
+static inline void rtt_reordered(struct tcroce_congestion *cc)
+{
+	if (cc->reordered)
+		return;
+	cc->reordered = true;
+	cc->min_rtt_us = rtt_proven_us(cc);
+}
+
+/* Is @rtt_us above the minimum by more than one part in @share? */
+static inline bool rtt_queued(const struct tcroce_congestion *cc, __u32 rtt_us, __u32 share)
+{
+	return rtt_us > cc->min_rtt_us + cc->min_rtt_us / share;
+}
+
+/* Takes one sample a round. The smoothing is RFC 6298's. */
+static inline void rtt_sample(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 now_ns)
+{
+	__u32 rtt = rtt_ns < RTT_MAX_US * 1000ull ? (__u32)rtt_ns / 1000 + 1 : RTT_MAX_US;
+
+	cc->doubts = 0;
+	if (cc->min_rtt_us) {
+		__u32 error = max32(rtt, cc->rtt_us) - min32(rtt, cc->rtt_us);
+
+		cc->rtt_var_us = (3 * cc->rtt_var_us + error) / 4;
+		cc->rtt_us = (7 * cc->rtt_us + rtt + 4) / 8;
+	} else {
+		cc->rtt_var_us = rtt / 2;
+		cc->rtt_us = rtt;
+	}
+
+	cc->recent_us[3] = cc->recent_us[2];
+	cc->recent_us[2] = cc->recent_us[1];
+	cc->recent_us[1] = cc->recent_us[0];
+	cc->recent_us[0] = rtt;
+	if (!cc->min_rtt_us || rtt_proven_us(cc) <= cc->min_rtt_us) {
+		cc->min_rtt_us = rtt_proven_us(cc);
+		cc->min_rtt_ns = now_ns;
+	} else if (now_ns - cc->min_rtt_ns > RTT_MIN_LIFE_NS) {
+		/* The path may have changed; but this sample may be mostly queue. */
+		cc->min_rtt_us = min32(rtt_proven_us(cc), cc->min_rtt_us + cc->min_rtt_us / 4 + 1);
+		cc->min_rtt_ns = now_ns;
+	}
+}
+
+/* If the first packets are lost, there is no sample for long. Any answer gives a bound. */
+static inline void rtt_guess(struct tcroce_congestion *cc, __u64 waited_ns)
+{
+	cc->rtt_us = (__u32)min64(waited_ns, RTT_UNMEASURED_US * 1000) / 1000 + 1;
+}
+
+/* A try has spoilt a sample. If the path has slowed, all would be, unless tries come later. */
+static inline void rtt_doubt(struct tcroce_congestion *cc)
+{
+	cc->doubts = min32(cc->doubts + 1, RTT_MAX_DOUBTS);
+}
+
+/* How long an answer may take before its absence means something. */
+static inline __u64 rtt_answer_ns(const struct tcroce_congestion *cc)
+{
+	return (cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4)) * 1000ull;
+}
+
+/* The silence that draws an early try. */
+static inline __u32 rtt_try_us(const struct tcroce_congestion *cc, __u64 now_ns)
+{
+	bool lossy = cc->loss_ns && now_ns - cc->loss_ns < RTT_LOSS_MEMORY_NS;
+	__u32 us = 2 * cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+
+	if (!cc->rtt_us)
+		return lossy ? RTT_UNANSWERED_US : RTT_UNMEASURED_US;
+	if (!lossy || us >= RTT_TRY_CLEAN_US)
+		return max32(us, RTT_TRY_CLEAN_US);
+	return min32(max32(us << min32(cc->doubts, RTT_MAX_DOUBTS), RTT_TRY_LOSSY_US),
+		     RTT_TRY_CLEAN_US);
+}
+
+#endif /* TCROCE_RTT_H */

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck shell=bash
+# Many QPs with verified traffic, by the benchmark's load generator; and a switch to crowd.
+
+HERDS=()
+
+# start_herd CLIENT SERVER OP SETTING...: connect, and wait for release_herds.
+start_herd() {
+	local port=$((20000 + ${#HERDS[@]})) log=$TMP/herd${#HERDS[@]} load=$BUILD/bench/load
+	local near far
+
+	near=$(gid_index "$1") far=$(gid_index "$2")
+	[[ -p $TMP/gate ]] || mkfifo "$TMP/gate"
+	[[ ${GATE-} ]] || exec {GATE}<>"$TMP/gate"
+	spawn "$2" "$load" serve "${ADDR[$2]}" $port "device=${DEV[$2]}" "gid=$far" {GATE}>&-
+	wait_listening "$2" $port
+	: >"$log"
+	# shellcheck disable=SC2016 # the inner shell expands it
+	spawn "$1" sh -c 'exec "$@" <"$0"' "$TMP/gate" "$load" "$3" "${ADDR[$2]}" $port \
+		"device=${DEV[$1]}" "gid=$near" herd=1 gated=1 size=16384 depth=2 "${@:4}" \
+		>"$log" {GATE}>&-
+	HERDS+=($!)
+	wait_for grep -q ready "$log"
+}
+
+release_herds() {
+	exec {GATE}>&-
+	GATE=
+}
+
+# finish_herds: set LOST to the QPs that failed, and STARVED to those that moved no message.
+# shellcheck disable=SC2034 # for the caller
+finish_herds() {
+	local index result
+
+	LOST=0 STARVED=0
+	for index in "${!HERDS[@]}"; do
+		wait "${HERDS[index]}"
+		result=$(tail -n 1 "$TMP/herd$index")
+		echo "${result::300}"
+		[[ $result =~ \"lost\":\ ([0-9]+).*\[(.*)\] ]]
+		LOST=$((LOST + BASH_REMATCH[1]))
+		STARVED=$((STARVED + $(tr -s ', ' '\n' <<<"${BASH_REMATCH[2]}" | grep -cx 0 || true)))
+	done
+	HERDS=()
+}
+
+# counter HOST NAME: the device's.
+counter() {
+	on "$1" cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
+}
+
+# switched HOST...: join the hosts, which get addresses in that order, by the bridge of the
+# namespace "switch". Its port to a host has the host's name after "to_".
+switched() {
+	local host number=0
+
+	add_namespace switch
+	ip_on switch "link add bridge0 up type bridge"
+	for host; do
+		number=$((number + 1))
+		ADDR[$host]=10.77.0.$number ADDR6[$host]=fd77::$number IFACE[$host]=eth0
+		[[ ${PLACE[$host]-} == here ]] || add_namespace "$host"
+		add_veth "$host" eth0 switch "to_$host"
+		ip_on switch "link set to_$host master bridge0"
+		ip_on "$host" "link set eth0 gso_max_segs 1"
+		add_addresses "$host"
+		add_device "$host"
+	done
+}
+
+# narrow HOST IFACE: 10 Mbit/s, with a queue of 27 packets.
+narrow() {
+	on "$1" tc qdisc replace dev "$2" root handle 1: tbf rate 10mbit burst 3000 limit 30000
+}
+
+expect_overflow() {
+	expect_match "$(on "$1" tc -s qdisc show dev "$2")" 'dropped [1-9]'
+}
