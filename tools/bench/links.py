@@ -8,6 +8,7 @@ from hosts import Failure, Host, wait_until
 
 TCROCE, RXE, SIW, TCP = TRANSPORTS = ("tcroce", "Soft-RoCE", "SoftiWARP", "TCP")
 LINK_TYPES = {TCROCE: "tcroce", RXE: "rxe", SIW: "siw"}
+NOBODY = 200    # a shaped path has a neighbour whose address ends so, and who never answers
 MODULES = {TCROCE: "tcroce", RXE: "rdma_rxe", SIW: "siw"}
 
 
@@ -17,6 +18,8 @@ class Path:
     netem: str = ""                     # both ways, half way along, on single frames
     bottleneck: tuple[str, ...] = ()    # qdiscs after that, towards the server
     server_qdisc: str = ""              # on the server's own interface
+    client_qdisc: str = ""
+    clients: int = 1                    # each with an interface and a device of its own
     ecn: bool = False                   # whether TCP asks for it
     nic: bool = False                   # through the model of a NIC, in place of veth
     uso: bool = False                   # which segments UDP
@@ -24,7 +27,7 @@ class Path:
 
     @property
     def shaped(self) -> bool:
-        return bool(self.netem or self.server_qdisc)
+        return bool(self.netem or self.server_qdisc or self.client_qdisc)
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,4 @@ class Link:
     client: End
     server: End
     spent: str = ""     # a file with the time that a model of hardware has taken
+    more_clients: tuple[End, ...] = ()

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Every row of the benchmark, with its target."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 from jobs import Job
-from links import RXE, TCP, TCROCE, TRANSPORTS, Path
+from links import NOBODY, RXE, TCP, TCROCE, TRANSPORTS, Path
 from nvme import NvmeOverFabrics
 from standard import MessageRate, PollingLatency, SleepingLatency
-from traffic import BatchedStreams, Flow, Objects, RoundTrips, Streams
+from traffic import BatchedStreams, Flow, Herd, Objects, RoundTrips, Streams
 
 COUNTED, TIMED, PAIR, HOSTS = "counted", "timed", "pair", "hosts"
 MACHINES = {
@@ -170,6 +171,21 @@ def _networks() -> list[Row]:
     def faulty(fault: str = "") -> Streams:
         return Streams((verified,), path=Path(1500, f"delay 1ms {fault}"), seconds=0.3, warmup=0.1)
 
+    def on_link(fault: str = "") -> Streams:
+        path = Path(1500, f"delay 1ms {fault}", ("tbf rate 200mbit burst 8k limit 256k",))
+        return Streams((verified,), path=path, seconds=1, warmup=0.2)
+
+    def beside_silent(name: str, title: str, setting: str) -> Row:
+        alone = Streams((verified,), path=Path(1500, "delay 1ms"), seconds=0.3, warmup=0.2)
+        silent = Flow(settings=f"herd=1 qps=64 depth=2 {setting}")
+        return Row(name, f"Beside 64 QPs {title}, over alone", COUNTED,
+                   replace(alone, beside=(silent,)), SHARE, alone, bound=0.8, transports=RDMA)
+
+    def beside_tcp(name: str, title: str, queue: str) -> Row:
+        return Row(name, f"The lesser of a QP and a TCP flow, {title}", COUNTED,
+                   narrow((verified, replace(verified, op="tcp")), queue),
+                   replace(of_link, key="least_bytes_per_s"), bound=35)
+
     def narrow(flows: tuple[Flow, ...], queue: str, delay_ms: int = 1) -> Streams:
         shaper = "tbf rate 100mbit burst 4k limit 1m"
         path = Path(1500, f"delay {delay_ms}ms", (shaper, queue), ecn="ecn" in queue)
@@ -194,12 +210,19 @@ def _networks() -> list[Row]:
         Row("net-clean", "1 ms each way, no faults", COUNTED, faulty(), RATE),
         under("net-loss-1", "1% loss", "loss 1%", 0.8),
         under("net-loss-5", "5% loss", "loss 5%", 0.5),
-        under("net-reorder", "5% reordering", "reorder 5%", 0.8),
+        under("net-reorder", "5% reordering", "reorder 5%", 0.85),
+        Row("net-link", "200 Mbit/s, 1 ms each way", COUNTED, on_link(), RATE),
+        *(Row(f"net-link-{name}", f"{title} on that link, over none", COUNTED, on_link(fault),
+              SHARE, on_link(), bound=bound)
+          for name, title, fault, bound in [("loss-1", "1% loss", "loss 1%", 0.92),
+                                            ("loss-5", "5% loss", "loss 5%", 0.85),
+                                            ("reorder", "5% reordering", "reorder 5%", 0.92)]),
         *shared("net-incast", "tail drop", short),
         *shared("net-incast-ecn", "ECN", f"{marking} ecn"),
-        Row("net-beside-tcp", "The lesser of one QP and one TCP flow", COUNTED,
-            narrow((verified, replace(verified, op="tcp")), short),
-            replace(of_link, key="least_bytes_per_s"), bound=25),
+        beside_tcp("net-beside-tcp", "32 KB queue", short),
+        beside_tcp("net-beside-tcp-short", "12 KB queue", "bfifo limit 12k"),
+        beside_silent("net-beside-dead", "to a dead host", f"no_host={NOBODY}"),
+        beside_silent("net-beside-gone", "whose peers have gone", "no_qp=1"),
         Row("net-long", "100 Mbit/s, 20 ms round trip", COUNTED,
             narrow((verified,), "bfifo limit 128k", delay_ms=10), of_link, bound=85),
         Row("net-tbf-read", "8 MiB over 1 MiB READs through tbf", COUNTED, reads(8 * MIB), SHARE,
@@ -207,4 +230,27 @@ def _networks() -> list[Row]:
     ]
 
 
-ROWS = _nics() + _speed() + _scale() + _networks()
+def _herds() -> list[Row]:
+    narrow = "tbf rate 10mbit burst 3000 limit 30000"
+
+    def rows(op: str, qps: int, senders: int) -> list[Row]:
+        """Each of 1,000 QPs gets a message through every 14 s. No senders: the queue is its own."""
+        path = Path(1500, "delay 50us", (narrow,), clients=senders)
+        job = Herd(op, qps, path=path if senders else Path(1500, client_qdisc=narrow), warmup=1,
+                   seconds=max(5, qps * 0.045))
+        name = f"herd-{op}-{qps}-{senders or 'own'}"
+        title = f"{qps:,} QPs {op.upper()}, {f'from {senders}' if senders else 'own queue'}"
+        # TCP has one kind of traffic.
+        transports = (*RDMA, TCP) if op == "write" else RDMA
+        return [Row(f"{name}{suffix}", f"{title}: {what}", COUNTED, job, figure, bound=bound,
+                    transports=transports) for suffix, what, figure, bound in [
+            ("", "goodput", Figure("bytes_per_s", "% of link", 100 / 1.25e6), 90),
+            ("-fairness", "Jain fairness", Figure("fairness", "index"), 0.9),
+            ("-lost", "lost", Figure("lost", "QPs", lower_is_better=True), 0)]]
+
+    cases = [*itertools.product(("write", "send", "read"), (32, 1000), (1, 8)),
+             ("write", 128, 1), ("write", 32, 0)]
+    return [row for case in cases for row in rows(*case)]
+
+
+ROWS = _nics() + _speed() + _scale() + _networks() + _herds()

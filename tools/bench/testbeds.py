@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Where links come from: virtual cables inside one guest, or the network between two hosts."""
 
+import itertools
 import json
 import os
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import ContextManager, Iterator, Protocol
 
 from hosts import Failure, Host
-from links import RXE, SIW, End, Link, Path
+from links import NOBODY, RXE, SIW, End, Link, Path
 
 
 class Testbed(Protocol):
@@ -83,13 +84,15 @@ class NicModel:
 class OneGuest:
     """Both ends are in the first network namespace, the only one where Soft-RoCE and NVMe-oF
     work. Routing rules make their traffic cross the cable all the same. A plain path is one veth
-    pair; a shaped one is two, with a bridge between them in the namespace "wire".
+    pair; a shaped one is two, with a bridge between them in the namespace "wire". A
+    bottleneck follows a second bridge.
     """
 
     def __init__(self) -> None:
         self.host = Host()
-        self.links: dict[tuple[str, bool], Link] = {}
+        self.links: dict[tuple[str, bool, bool, int], Link] = {}
         self.paths: dict[Link, Path] = {}
+        self.tables = itertools.count(300)
         self.nics = NicModel(self.host)
         self.host.script('''
             ip netns add wire
@@ -103,7 +106,7 @@ class OneGuest:
     def link(self, transport: str, path: Path) -> ContextManager[Link]:
         if path.nic:
             return self.nics.link(transport, path)
-        key = transport, path.shaped
+        key = transport, path.shaped, bool(path.bottleneck), path.clients
         if key not in self.links:
             self.links[key] = self._make(*key)
         link = self.links[key]
@@ -112,7 +115,7 @@ class OneGuest:
             self.paths[link] = path
         return nullcontext(link)
 
-    def _make(self, transport: str, shaped: bool) -> Link:
+    def _make(self, transport: str, shaped: bool, two_hops: bool, clients: int) -> Link:
         n = len(self.links) + 1
         a, b = End(self.host, f"a{n}", f"10.78.{n}.1"), End(self.host, f"b{n}", f"10.78.{n}.2")
         if transport == RXE and not shaped:
@@ -122,38 +125,56 @@ class OneGuest:
             a = a.with_device(transport, f"rdma_{a.interface}")
             return Link(transport, a, a)
 
+        more = [End(self.host, f"a{n}x{i}", f"10.78.{n}.{i + 2}") for i in range(1, clients)]
         if shaped:
             self.host.script('''
                 ip -n wire link add "br$1" up type bridge
-                for end in "a$1" "b$1"; do
+                for end in $2; do
                     ip link add "$end" type veth peer name "$end" netns wire
                     ip -n wire link set "$end" up mtu 9000 master "br$1"
-                done''', n)
+                done''', n, " ".join(end.interface for end in (a, b, *more)))
+            if two_hops:
+                self.host.script('''
+                    ip -n wire link add "far$1" up type bridge
+                    ip -n wire link add "to_b$1" up master "br$1" type veth peer name "to_a$1"
+                    for end in "to_a$1" "b$1"; do
+                        ip -n wire link set "$end" up master "far$1"
+                    done''', n)
         else:
             self.host.run("ip", "link", "add", a.interface, "type", "veth", "peer", b.interface)
-        for table, (near, far) in enumerate([(a, b), (b, a)], start=2 * n):
+        for end in a, b, *more:
             self.host.script('ip link set "$1" up; ip address add "$2/24" dev "$1"',
-                             near.interface, near.address)
-            _route_across(near, far, table)
-        a, b = (end.with_device(transport, f"rdma_{end.interface}") for end in (a, b))
-        return Link(transport, a, b)
+                             end.interface, end.address)
+        for end in a, *more:
+            _route_across(end, b, next(self.tables))
+            _route_across(b, end, next(self.tables))
+        self.host.run("ip", "neighbour", "add", f"10.78.{n}.{NOBODY}", "dev", a.interface,
+                      "lladdr", "02:00:00:00:00:01")
+        a, b, *more = (end.with_device(transport, f"rdma_{end.interface}") for end in (a, b, *more))
+        return Link(transport, a, b, more_clients=tuple(more))
 
     def _shape(self, link: Link, path: Path) -> None:
         a, b = link.client.interface, link.server.interface
         lines = [f"sysctl -qw net.ipv4.tcp_ecn={int(path.ecn)}"]
-        for end in a, b:
+        for end in a, b, *(client.interface for client in link.more_clients):
             lines.append(f"ip link set {end} mtu {path.mtu}"
                          f" gso_max_segs {1 if path.netem else 65535}")
             if path.shaped:
                 lines += [f"{tc} qdisc del dev {end} root 2>/dev/null || true"
                           for tc in ("tc", "tc -n wire")]
             if path.netem:
-                lines.append(f"tc -n wire qdisc add dev {end} root handle 1: netem limit 100000"
+                # What netem reorders would pass a qdisc below it.
+                hop = f"to_{b}" if end == b and path.bottleneck else end
+                lines.append(f"tc -n wire qdisc del dev {hop} root 2>/dev/null || true")
+                lines.append(f"tc -n wire qdisc add dev {hop} root netem limit 100000"
                              f" {path.netem}")
-        for n, qdisc in enumerate(path.bottleneck, start=1):
-            lines.append(f"tc -n wire qdisc add dev {b} parent {n}:1 handle {n + 1}: {qdisc}")
+        for n, qdisc in enumerate(path.bottleneck):
+            parent = f"parent {n}:1" if n else "root"
+            lines.append(f"tc -n wire qdisc add dev {b} {parent} handle {n + 1}: {qdisc}")
         if path.server_qdisc:
             lines.append(f"tc qdisc add dev {b} root {path.server_qdisc}")
+        if path.client_qdisc:
+            lines.append(f"tc qdisc add dev {a} root {path.client_qdisc}")
         self.host.script("\n".join(lines))
 
 

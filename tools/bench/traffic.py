@@ -20,6 +20,8 @@ class Flow:
     settings: str = ""          # for the load generator
     cpu: int | None = None
     realtime: bool = False
+    sender: int = 0             # among the link's clients
+    backwards: bool = False     # that one serves, and the link's server asks
 
 
 def _device(end: End) -> list[str]:
@@ -37,11 +39,13 @@ def _records(client: Process, server: Process) -> list[Record]:
 
 def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[list[Record]]:
     """Connect all the flows, and then start them together."""
-    a, b = link.client, link.server
     spent = [f"spent={link.spent}"] if link.spent else []
     with ExitStack() as running:
         pairs = []
         for flow in flows:
+            a, b = (link.client, *link.more_clients)[flow.sender], link.server
+            if flow.backwards:
+                a, b = b, a
             port = fresh_port()
             server = running.enter_context(b.host.start(
                 b.host.load, "serve", b.address, port, *_device(b), *spent,
@@ -69,12 +73,17 @@ class Timed(Job):
                 f"intervals={samples}"]
 
 
+def _jain(rates: list[float]) -> float:
+    return sum(rates) ** 2 / (len(rates) * sum(rate ** 2 for rate in rates) or 1)
+
+
 @dataclass(frozen=True)
 class Streams(Timed):
     flows: tuple[Flow, ...] = (Flow(),)
+    beside: tuple[Flow, ...] = ()   # not counted
 
     def run(self, link: Link, samples: int) -> list[Sample]:
-        per_flow = run_flows(link, self.flows, self.timing(samples))
+        per_flow = run_flows(link, self.flows + self.beside, self.timing(samples))[:len(self.flows)]
         return [self._sample(interval) for interval in zip(*per_flow)]
 
     def _sample(self, records: tuple[Record, ...]) -> Sample:
@@ -83,7 +92,7 @@ class Streams(Timed):
         return {
             "bytes_per_s": total,
             "ns": self.flows[0].size / total * 1e9,
-            "fairness": total ** 2 / (len(rates) * sum(rate ** 2 for rate in rates)),
+            "fairness": _jain(rates),
             "least_bytes_per_s": min(rates),
             "start_ns": records[0]["start_ns"],
             "end_ns": records[0]["end_ns"],
@@ -92,6 +101,24 @@ class Streams(Timed):
 
 class BatchedStreams(Streams):
     batched = True
+
+
+@dataclass(frozen=True)
+class Herd(Timed):
+    """QPs or connections with two messages each, whose data all goes towards the link's server."""
+
+    op: str = "write"
+    qps: int = 32
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        senders = self.path.clients
+        flows = tuple(Flow(self.op, 16384, f"herd=1 depth=2 qps={self.qps // senders}", sender=i,
+                           backwards=self.op == "read" and link.transport != TCP)
+                      for i in range(senders))
+        records = [record for record, in run_flows(link, flows, self.timing(1))]
+        rates = [share / self.seconds for record in records for share in record["shares"]]
+        return [{"bytes_per_s": sum(rates), "fairness": _jain(rates),
+                 "lost": sum(record["lost"] for record in records)}]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ static int open_socket(const char *address, const char *port, bool listening)
 	turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
 
 	if (listening)
-		status = bind(fd, ai->ai_addr, ai->ai_addrlen) || listen(fd, 2);
+		status = bind(fd, ai->ai_addr, ai->ai_addrlen) || listen(fd, SOMAXCONN);
 	else
 		status = connect(fd, ai->ai_addr, ai->ai_addrlen);
 	if (status)

@@ -6,8 +6,7 @@
 
 #define PORT		1
 #define ACCESS		(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
-#define ACK_TIMEOUT	14	/* 67 ms, as in perftest */
-#define RNR_TIMER	12	/* 0.64 ms, likewise */
+#define RNR_TIMER	12	/* 0.64 ms, as in perftest */
 
 static void *need(void *object, const char *what)
 {
@@ -78,12 +77,13 @@ static void enter(struct ibv_qp *qp, struct ibv_qp_attr *attr, enum ibv_qp_state
 		err(1, "cannot move a QP to state %d", state);
 }
 
-void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn)
+void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn,
+		       uint8_t timeout)
 {
 	struct ibv_qp_attr attr = {
 		.port_num = PORT, .qp_access_flags = ACCESS, .path_mtu = dev->mtu,
 		.dest_qp_num = qpn, .max_dest_rd_atomic = READS, .max_rd_atomic = READS,
-		.min_rnr_timer = RNR_TIMER, .timeout = ACK_TIMEOUT, .retry_cnt = 7, .rnr_retry = 7,
+		.min_rnr_timer = RNR_TIMER, .timeout = timeout, .retry_cnt = 7, .rnr_retry = 7,
 		.ah_attr = {
 			.is_global = 1, .port_num = PORT,
 			.grh = { .dgid = gid, .sgid_index = dev->gid_index, .hop_limit = 64 },

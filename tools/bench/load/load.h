@@ -35,6 +35,10 @@ struct plan {
 	uint32_t odp;
 	uint32_t verify;	/* compare every message with what was sent */
 	uint32_t cm;		/* connect through rdma_cm, as iWARP has to */
+	uint32_t timeout;	/* the QPs' attribute */
+	uint32_t herd;		/* each QP or connection has depth messages in flight */
+	uint32_t no_qp;		/* connect to a QP that the server does not have */
+	uint32_t no_host;	/* or to the address that ends in this byte */
 };
 
 /* What differs between the two sides. */
@@ -77,6 +81,8 @@ uint64_t now_ns(void);
 void meter_start(struct meter *meter, const struct side *side, const struct plan *plan);
 bool meter_count(struct meter *meter, uint64_t bytes);
 void meter_print(const struct meter *meter);
+int ms_until(uint64_t end_ns);
+void print_shares(const struct plan *plan, const uint64_t *shares, uint32_t lost);
 void time_round_trips(const struct plan *plan, void (*round_trip)(void *), void *arg);
 
 /* device.c */
@@ -97,18 +103,28 @@ struct ibv_qp_init_attr device_qp_attr(struct device *dev, unsigned int sends,
 				       unsigned int receives);
 struct ibv_mr *device_register(struct device *dev, void *start, size_t length, bool odp);
 struct ibv_qp *device_create_qp(struct device *dev, unsigned int sends, unsigned int receives);
-void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn);
+void device_connect_qp(struct device *dev, struct ibv_qp *qp, union ibv_gid gid, uint32_t qpn,
+		       uint8_t timeout);
+
+/* connect.c */
+void connect_by_hand(struct device *dev, struct ibv_qp **qps, const struct side *side,
+		     const struct plan *plan, unsigned int receives, bool serving);
 
 /* cm.c: one QP, between the two addresses of the control connection. */
 struct rdma_cm_id *cm_begin(const struct side *side, bool serving);
 struct ibv_qp *cm_connect(struct rdma_cm_id *id, struct device *dev, unsigned int sends,
 			  unsigned int receives, bool serving);
 
-/* rdma.c, tcp.c, objects.c */
+/* rdma.c, tcp.c, herd.c, tcp_herd.c, objects.c */
 void rdma_client(const struct side *side, const struct plan *plan);
 void rdma_server(const struct side *side, const struct plan *plan);
 void tcp_client(const struct side *side, const struct plan *plan, int data);
 void tcp_server(const struct side *side, const struct plan *plan, int data);
+void herd_client(const struct side *side, const struct plan *plan);
+void herd_server(const struct side *side, const struct plan *plan);
+void tcp_herd_client(const struct side *side, const struct plan *plan, const char *address,
+		     const char *port);
+void tcp_herd_server(const struct side *side, const struct plan *plan, int listener);
 void cost_of_objects(const struct side *side, const struct plan *plan);
 
 #endif /* LOAD_H */

@@ -22,6 +22,7 @@ static struct side side;
 static struct plan plan = {
 	.size = 65536, .depth = 16, .qps = 1, .mrs = 1,
 	.warmup_ms = 100, .interval_ms = 1000, .intervals = 1,
+	.timeout = 14,	/* 67 ms, as in perftest */
 };
 
 #define PLAN(member) { #member "=", &plan.member }
@@ -32,7 +33,8 @@ static const struct setting {
 } settings[] = {
 	PLAN(size), PLAN(depth), PLAN(qps), PLAN(mrs), PLAN(warmup_ms), PLAN(interval_ms),
 	PLAN(intervals), PLAN(echo), PLAN(pause_us), PLAN(poll), PLAN(odp), PLAN(verify),
-	PLAN(cm), { "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
+	PLAN(cm), PLAN(timeout), PLAN(herd), PLAN(no_qp), PLAN(no_host),
+	{ "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
 };
 
 static const char *after(const char *word, const char *prefix)
@@ -72,6 +74,9 @@ static void check_plan(void)
 	if (plan.op > OP_TCP || !plan.size || !plan.depth || !plan.qps || !plan.mrs ||
 	    !plan.intervals || plan.intervals > MAX_INTERVALS)
 		errx(2, "counts must be positive, and intervals at most %d", MAX_INTERVALS);
+	plan.verify |= plan.herd;
+	if (plan.herd)
+		return;
 	if (plan.op == OP_WRITE && plan.verify)
 		errx(2, "only the last WRITE can be verified, and it always is; use send or read");
 	if ((plan.op == OP_SEND || plan.cm) && plan.qps > 1)
@@ -87,7 +92,11 @@ static void serve(const char *address, const char *port)
 		((uint32_t *)&plan)[i] = get_word(side.control);
 	check_plan();
 
-	if (plan.op == OP_TCP)
+	if (plan.herd && plan.op == OP_TCP)
+		tcp_herd_server(&side, &plan, listener);
+	else if (plan.herd)
+		herd_server(&side, &plan);
+	else if (plan.op == OP_TCP)
 		tcp_server(&side, &plan, control_accept(listener));
 	else
 		rdma_server(&side, &plan);
@@ -104,7 +113,11 @@ static void drive(const char *op, const char *address, const char *port)
 	for (size_t i = 0; i < sizeof(plan) / sizeof(uint32_t); i++)
 		put_word(side.control, ((uint32_t *)&plan)[i]);
 
-	if (plan.op == OP_TCP)
+	if (plan.herd && plan.op == OP_TCP)
+		tcp_herd_client(&side, &plan, address, port);
+	else if (plan.herd)
+		herd_client(&side, &plan);
+	else if (plan.op == OP_TCP)
 		tcp_client(&side, &plan, control_connect(address, port));
 	else
 		rdma_client(&side, &plan);

@@ -62,6 +62,25 @@ void meter_print(const struct meter *meter)
 		       meter->mark[i].spent_ns - meter->mark[i - 1].spent_ns);
 }
 
+/* For poll(). */
+int ms_until(uint64_t end_ns)
+{
+	uint64_t now = now_ns();
+
+	if (end_ns == UINT64_MAX)
+		return -1;
+	return now < end_ns ? (end_ns - now) / NS_PER_MS + 1 : 0;
+}
+
+/* The result of a herd: the bytes that each member moved in the one interval. */
+void print_shares(const struct plan *plan, const uint64_t *shares, uint32_t lost)
+{
+	printf("{\"lost\": %u, \"shares\": [", lost);
+	for (uint32_t i = 0; i < plan->qps; i++)
+		printf("%s%" PRIu64, i ? ", " : "", shares[i]);
+	puts("]}");
+}
+
 /* Returns how much longer than @ns it took to get the CPU back. */
 static uint64_t oversleep(uint64_t ns)
 {

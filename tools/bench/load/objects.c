@@ -64,7 +64,7 @@ void cost_of_objects(const struct side *side, const struct plan *plan)
 	for (uint32_t i = 0; i < plan->qps; i++) {
 		struct ibv_qp *qp = device_create_qp(&dev, plan->depth, plan->depth);
 
-		device_connect_qp(&dev, qp, dev.gid, qp->qp_num);
+		device_connect_qp(&dev, qp, dev.gid, qp->qp_num, plan->timeout);
 	}
 	qp_ns = now_ns() - start;
 

@@ -24,34 +24,6 @@ struct flow {
 	uint64_t posted, completed;
 };
 
-static void connect_by_hand(struct flow *f, unsigned int receives)
-{
-	const struct plan *plan = f->plan;
-	uint64_t *qpns = allocate(plan->qps, sizeof(*qpns));
-	struct device *dev = &f->dev;
-	union ibv_gid gid;
-	enum ibv_mtu mtu;
-
-	put_bytes(f->control, &dev->gid, sizeof(gid));
-	put_word(f->control, dev->mtu);
-	get_bytes(f->control, &gid, sizeof(gid));
-	mtu = get_word(f->control);
-	if (mtu < dev->mtu)
-		dev->mtu = mtu;
-
-	for (uint32_t i = 0; i < plan->qps; i++)
-		f->qps[i] = device_create_qp(dev, plan->depth, receives ?: 1);
-	/* One side speaks at a time, or both could block on full socket buffers. */
-	for (int turn = 0; turn < 2; turn++)
-		for (uint32_t i = 0; i < plan->qps; i++)
-			if (turn == f->serving)
-				put_word(f->control, f->qps[i]->qp_num);
-			else
-				qpns[i] = get_word(f->control);
-	for (uint32_t i = 0; i < plan->qps; i++)
-		device_connect_qp(dev, f->qps[i], gid, qpns[i]);
-}
-
 static void flow_open(struct flow *f, const struct side *side, unsigned int receives)
 {
 	const struct plan *plan = f->plan;
@@ -69,7 +41,7 @@ static void flow_open(struct flow *f, const struct side *side, unsigned int rece
 	if (id)
 		f->qps[0] = cm_connect(id, dev, plan->depth, receives ?: 1, f->serving);
 	else
-		connect_by_hand(f, receives);
+		connect_by_hand(dev, f->qps, side, plan, receives ?: 1, f->serving);
 }
 
 static struct ibv_sge slot(const struct flow *f, uint64_t message)
