@@ -45,9 +45,9 @@ finish_herds() {
 	HERDS=()
 }
 
-# counter HOST NAME: the device's.
-counter() {
-	on "$1" cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
+expect_survival() {
+	expect_eq "$LOST" 0 "QPs lost"
+	expect_eq "$STARVED" 0 "QPs that moved nothing"
 }
 
 # switched HOST...: join the hosts, which get addresses in that order, by the bridge of the
@@ -74,6 +74,6 @@ narrow() {
 	on "$1" tc qdisc replace dev "$2" root handle 1: tbf rate 10mbit burst 3000 limit 30000
 }
 
-expect_overflow() {
+expect_drops() {
 	expect_match "$(on "$1" tc -s qdisc show dev "$2")" 'dropped [1-9]'
 }

@@ -140,6 +140,14 @@ gid_index() {
 	wait_for on "$host" find_gid "${DEV[$1]}" "${2:-${ADDR[$1]}}"
 }
 
+# counter HOST NAME...: print these counters of its device. Only a first namespace shows them.
+counter() {
+	local host=$1
+
+	[[ ${PLACE[$1]-} == peer ]] || host=here
+	on "$host" sh -c "cd /sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters && cat ${*:2}"
+}
+
 # one_host [MTU]: a and b are one device in the first namespace.
 one_host() {
 	PLACE=([a]=here [b]=here)

@@ -22,10 +22,6 @@ flow() {
 	FLOWS+=($!)
 }
 
-counter() {
-	cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
-}
-
 nothing_was_lost() {
 	(($(counter a sent_pkts) == $(counter b rcvd_pkts))) &&
 		(($(counter b sent_pkts) == $(counter a rcvd_pkts)))

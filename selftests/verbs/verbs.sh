@@ -49,11 +49,6 @@ mix_between() {
 	mix_between_builds "$VERBS" "$VERBS" "$@"
 }
 
-# counter HOST NAME: print one of the device's hw_counters, which only the first namespace shows.
-counter() {
-	cat "/sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters/$2"
-}
-
 reserve_huge_pages() {
 	local count=/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages
 

@@ -43,8 +43,3 @@ unpack_workload() {
 		tar -C "${XDG_CACHE_HOME:?}/tcroce/workload-$1" -c --exclude=./usr/share . |
 		tar -C / -x --no-same-owner --keep-directory-symlink --skip-old-files
 }
-
-# counter HOST NAME...: print these counters of the host's device.
-counter() {
-	on "$1" sh -c "cd /sys/class/infiniband/${DEV[$1]}/ports/1/hw_counters && cat ${*:2}"
-}

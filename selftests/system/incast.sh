@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Many QPs behind a queue of 27 packets all survive, with timeout 14 and retry_cnt 7.
+# machine: counted
+# timeout: 900
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/lib/herds.sh"
+
+# crowd OP QPS SENDERS: the data all goes to b, for long enough that each QP has a few turns.
+crowd() {
+	local sender ends senders=() time_ms=$((1000 + $2 * 45))
+
+	mapfile -t senders < <(seq -f s%g "$3")
+	switched b "${senders[@]}"
+	narrow switch to_b
+	for sender in "${senders[@]}"; do
+		ends=("$sender" b)
+		[[ $1 != read ]] || ends=(b "$sender")
+		start_herd "${ends[@]}" "$1" qps=$(($2 / $3)) warmup_ms=0 interval_ms=$time_ms
+	done
+	release_herds
+	finish_herds
+	expect_survival
+	expect_drops switch to_b
+}
+
+own_queue() {
+	switched a b
+	narrow a eth0
+	start_herd a b write qps=32 warmup_ms=0 interval_ms=2500
+	release_herds
+	finish_herds
+	expect_survival
+	expect_drops a eth0
+}
+
+# This shows that the queue is short enough to kill.
+as_hardware() {
+	switched a b
+	narrow switch to_b
+	tcroce set "${DEV[a]}" recovery off congestion off
+	tcroce set "${DEV[b]}" recovery off congestion off
+	start_herd a b write qps=32 warmup_ms=0 interval_ms=2500
+	release_herds
+	finish_herds
+	((LOST > 0))
+	expect_eq "$(counter a probes path_moves)" $'0\n0'
+}
+
+# dead_peer MS LOST: the attributes make 537 ms, even for the QPs that never get a turn.
+dead_peer() {
+	switched a b
+	start_herd a b write qps=64 no_qp=1 warmup_ms=0 "interval_ms=$1"
+	release_herds
+	finish_herds
+	expect_eq "$LOST" "$2" "QPs that gave up in $1 ms"
+}
+
+for op in write send read; do
+	check "${op}_32_from_1" crowd $op 32 1
+done
+check write_32_from_4 crowd write 32 4
+check own_queue own_queue
+check as_hardware as_hardware
+check dead_peer_is_not_reported_early dead_peer 500 0
+check dead_peer_is_reported_in_time dead_peer 650 64
+if in_full_set; then
+	for op in write send read; do
+		check "${op}_1000_from_1" crowd $op 1000 1
+		check "${op}_1000_from_8" crowd $op 1000 8
+	done
+fi
+finish
