@@ -228,27 +228,40 @@ static inline void recovery_tend_gap(const struct rx *rx)
 		recovery_sequence_error(rx);
 }
 
-/* What a silence says of the path. One QP's says little while others are answered. */
+/*
+ * What a silence says of the path. The QP's own route may be dead, or the QP at the other end,
+ * so it steps out of the peer's window, and congestion is blamed only once a try is answered.
+ */
 static inline void recovery_judge_silence(const struct rx *rx, bool timed_out)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_congestion *cc = &rx->entry->congestion;
 	bool others_heard = cc->heard_ns > req->retry.sent_ns;
-	__u64 loss_ns = cc->loss_ns;
 
-	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
-	if (!others_heard && !req->retry.astray && (timed_out || req->silences == SILENCES_TO_GO_BACK))
+	if (!others_heard && (req->silences == SILENCES_TO_GO_BACK - 1 ||
+			      (timed_out && !req->retry.astray)))
 		cc_timed_out(cc, req->retry.sent_ns, rx_now(rx));
-	else if (req->silences == 1)
-		cc_lost(cc, 1, req->retry.sent_ns, rx_now(rx));
+	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
+	req->retry.astray |= others_heard || req->silences >= SILENCES_TO_MOVE;
 	if (req->timed_ns)
 		rtt_doubt(cc);
 	/* A quick try may itself be a false alarm, so only a slow one proves loss. */
-	if (req->retry.try_us < RTT_TRY_CLEAN_US)
-		cc->loss_ns = loss_ns;
-	/* Its own path may be dead, or the QP at the other end. That must not hold up the rest. */
-	if (others_heard && req->silences == SILENCES_TO_GO_BACK)
-		req->retry.astray = true;
+	if (req->retry.try_us >= RTT_TRY_CLEAN_US)
+		cc->loss_ns = rx_now(rx);
+}
+
+/* Progress has ended a silence. */
+static __noinline void recovery_try_answered(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_congestion *cc = &rx->entry->congestion;
+	__u64 loss_ns = cc->loss_ns;
+
+	/* If it took a move, congestion is in doubt: the loss is counted, but cuts nothing. */
+	cc_lost(cc, req->silences, req->silences >= SILENCES_TO_MOVE ? 0 :
+		req->retry.sent_ns - req->retry.try_us * 1000ull, rx_now(rx));
+	cc->loss_ns = loss_ns;
+	req->silences = 0;
 }
 
 /*

@@ -36,7 +36,8 @@ static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
 		 psn_distance(req->unacked_psn, req->next_psn));
 	req->unacked_psn = unacked_psn;
 	req->went_back = false;
-	req->silences = 0;
+	if (req->silences)
+		recovery_try_answered(rx);
 	retry_progress(&req->retry);
 	if (unacked_psn != req->next_psn)
 		retry_restart(&req->retry, rx_now(rx));
@@ -278,7 +279,7 @@ static inline void requester_grant(const struct rx *rx)
 		req->grant = grant_held_back(&req->retry);
 	else if (rx->config->no_congestion)
 		req->grant = grant_fixed(arrived);
-	else if (req->retry.astray || (req->went_back && req->silences >= SILENCES_TO_MOVE))
+	else if (req->retry.astray)
 		req->grant = grant_for(1, 0);
 	else
 		req->grant = grant_for(cc->window, req->alone ? arrived : TCROCE_MAX_WINDOW);

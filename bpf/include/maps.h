@@ -235,7 +235,7 @@ struct tcroce_congestion {
 	__aligned_u64 loss_ns;	/* a packet was lost, */
 	__aligned_u64 heard_ns;	/* and a request was answered */
 	__u32 doubts;		/* samples that tries have spoilt, in a row */
-	__u32 spare;		/* for a replacement policy */
+	__u32 deepest_us;	/* the longest round trip that has stood for four rounds */
 };
 
 /* Whether the NIC may cut this QP's IPv4 trains; see policy/trial.h. Written by BPF. */

@@ -92,7 +92,7 @@ static inline __u32 cc_growth(const struct tcroce_congestion *cc)
 {
 	if (!cc->chance && cc->calm_rounds < CC_CALM_ROUNDS)
 		return cc->fine_window < CC_SMALL_WINDOW ? CC_PACKET / 4 : CC_PACKET / 2;
-	return CC_PACKET + (rtt_queued(cc, cc->recent_us[0], 8) ? 0 : cc->fine_window / 8);
+	return CC_PACKET + (rtt_queued(cc, cc->recent_us[0], 4) ? 0 : cc->fine_window / 8);
 }
 
 /* A packet that left at @sent_ns has been answered. The first to leave in a round ends it. */
@@ -134,7 +134,7 @@ static inline __u64 cc_sent_ns(const struct tcroce_congestion *cc, __u64 now_ns)
 /* The window, less what stands in a queue. A little is left, to cover for lost packets. */
 static inline __u32 cc_drained(const struct tcroce_congestion *cc)
 {
-	__u32 wanted_us = cc->min_rtt_us + cc->min_rtt_us / 4, standing_us = rtt_lowest_us(cc);
+	__u32 wanted_us = cc->min_rtt_us + cc->min_rtt_us / 2, standing_us = rtt_lowest_us(cc);
 
 	if (standing_us <= wanted_us)
 		return cc->fine_window;
@@ -146,12 +146,12 @@ static inline void cc_lost(struct tcroce_congestion *cc, __u32 packets, __u64 se
 {
 	cc->loss_ns = now_ns;
 	cc->lost = min32(cc->lost + packets, CC_MAX_WINDOW);
-	if (sent_ns < cc->cut_ns)
+	if (sent_ns <= cc->cut_ns)
 		return;
 
 	if (cc_loses_heavily(cc))
 		cc->chance = 0;
-	else if (rtt_lowest_us(cc) && !rtt_queued(cc, rtt_highest_us(cc), 8))
+	else if (rtt_has_room(cc))
 		cc->chance = min32(cc->chance + CC_CHANCE, CC_MAX_CHANCE);
 	else if (cc->chance)
 		cc->chance--;

@@ -53,6 +53,13 @@ static inline bool rtt_queued(const struct tcroce_congestion *cc, __u32 rtt_us, 
 	return rtt_us > cc->min_rtt_us + cc->min_rtt_us / share;
 }
 
+/* Has the queue lately been so far from full that it cannot have overflowed? */
+static inline bool rtt_has_room(const struct tcroce_congestion *cc)
+{
+	return rtt_lowest_us(cc) && (!rtt_queued(cc, rtt_highest_us(cc), 8) ||
+				     2 * rtt_highest_us(cc) < cc->min_rtt_us + cc->deepest_us);
+}
+
 /* Takes one sample a round. The smoothing is RFC 6298's. */
 static inline void rtt_sample(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 now_ns)
 {
@@ -73,6 +80,8 @@ static inline void rtt_sample(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 
 	cc->recent_us[2] = cc->recent_us[1];
 	cc->recent_us[1] = cc->recent_us[0];
 	cc->recent_us[0] = rtt;
+	/* The bottleneck may move to a shorter queue, so this fades. */
+	cc->deepest_us = max32(cc->deepest_us - cc->deepest_us / 1024, rtt_lowest_us(cc));
 	if (!cc->min_rtt_us || rtt_proven_us(cc) <= cc->min_rtt_us) {
 		cc->min_rtt_us = rtt_proven_us(cc);
 		cc->min_rtt_ns = now_ns;

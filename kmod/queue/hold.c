@@ -13,9 +13,10 @@
 #define DEVICE_BYTES	SZ_64M
 
 #define SLOTS		TCROCE_MAX_WINDOW
-#define HOLD_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
+#define CHAINS		64
 
 struct tcroce_held {
+	struct list_head chain;
 	struct tcroce_packet packet;
 	void *payload;
 	u32 slot;
@@ -24,7 +25,7 @@ struct tcroce_held {
 };
 
 struct tcroce_hold {
-	struct xarray packets;		/* by slot % SLOTS */
+	struct list_head chains[CHAINS];	/* by slot % CHAINS, each in order of arrival */
 	DECLARE_BITMAP(covered, SLOTS);
 	u32 count;			/* bits in covered */
 	u32 bytes;
@@ -46,7 +47,6 @@ static void settle(struct tcroce_qp *qp, enum tcroce_side side)
 
 	gap->held = qp->holds[side] ? qp->holds[side]->count : 0;
 	if (qp->holds[side] && !qp->holds[side]->count) {
-		xa_destroy(&qp->holds[side]->packets);
 		kfree(qp->holds[side]);
 		qp->holds[side] = NULL;
 	}
@@ -142,7 +142,8 @@ static struct tcroce_hold *new_hold(struct tcroce_qp *qp)
 	if (!hold)
 		return NULL;
 	memset(hold, 0, sizeof(*hold));
-	xa_init_flags(&hold->packets, XA_FLAGS_LOCK_BH);
+	for (int i = 0; i < CHAINS; i++)
+		INIT_LIST_HEAD(&hold->chains[i]);
 	return hold;
 }
 
@@ -150,7 +151,6 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 		u32 slot, u32 span)
 {
 	struct tcroce_held *held;
-	int err = -ENOMEM;
 
 	if (!span || span > SLOTS || tcroce_hold_hole(qp, side, slot, span) != span)
 		return -EEXIST;
@@ -169,14 +169,26 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 
 	if (!qp->holds[side])
 		qp->holds[side] = new_hold(qp);
-	if (qp->holds[side])
-		err = xa_insert(&qp->holds[side]->packets, slot % SLOTS, held, HOLD_GFP);
-	if (err)
+	if (!qp->holds[side]) {
 		free_held(held);
-	else
-		account(qp, qp->holds[side], held, 1);
+		return -ENOMEM;
+	}
+	list_add_tail(&held->chain, &qp->holds[side]->chains[slot % CHAINS]);
+	account(qp, qp->holds[side], held, 1);
 	settle(qp, side);
-	return err;
+	return 0;
+}
+
+static struct tcroce_held *find_held(struct tcroce_hold *hold, u32 slot)
+{
+	struct tcroce_held *held;
+
+	if (!hold || !test_bit(slot % SLOTS, hold->covered))
+		return NULL;
+	list_for_each_entry(held, &hold->chains[slot % CHAINS], chain)
+		if (held->slot % SLOTS == slot % SLOTS)
+			return held;
+	return NULL;
 }
 
 void tcroce_unheld_release(struct tcroce_qp *qp)
@@ -190,13 +202,11 @@ int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_pac
 		  u32 slot)
 {
 	struct tcroce_hold *hold = qp->holds[side];
-	struct tcroce_held *held;
+	struct tcroce_held *held = find_held(hold, slot);
 
-	if (!hold || !test_bit(slot % SLOTS, hold->covered))
-		return -ENOENT;
-	held = xa_erase(&hold->packets, slot % SLOTS);
 	if (!held)
 		return -ENOENT;
+	list_del(&held->chain);
 	account(qp, hold, held, -1);
 	settle(qp, side);
 
@@ -214,11 +224,10 @@ int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_pac
 void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_hold *hold = qp->holds[side];
-	struct tcroce_held *held;
-	unsigned long index;
+	struct tcroce_held *held, *next;
 
-	if (hold) {
-		xa_for_each(&hold->packets, index, held) {
+	for (int i = 0; hold && i < CHAINS; i++) {
+		list_for_each_entry_safe(held, next, &hold->chains[i], chain) {
 			account(qp, hold, held, -1);
 			free_held(held);
 		}

@@ -40,7 +40,6 @@ two_routes() {
 	defer ip_on b "route del 10.77.1.0/24"
 	add_device a
 	add_device b
-	narrow a eth0
 }
 
 # lose_route OP MS ROUTER...: within MS of the start, those routers begin to drop what
