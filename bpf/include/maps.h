@@ -234,7 +234,8 @@ struct tcroce_congestion {
 	__aligned_u64 min_rtt_ns;	/* min_rtt_us was seen, */
 	__aligned_u64 loss_ns;	/* a packet was lost, */
 	__aligned_u64 heard_ns;	/* and a request was answered */
-	__u32 doubts;		/* samples that tries have spoilt, in a row */
+	__u16 doubts;		/* samples that tries have spoilt, in a row */
+	__u16 untimed;		/* packets acknowledged since a round ended */
 	__u32 deepest_us;	/* the longest round trip that has stood for four rounds */
 };
 

@@ -59,6 +59,30 @@ static inline void cc_grow(struct tcroce_congestion *cc, __u32 fine)
 		cc_resize(cc, cc->fine_window + fine);
 }
 
+static inline __u32 cc_growth(const struct tcroce_congestion *cc)
+{
+	bool room = !rtt_queued(cc, cc->recent_us[0], 4);
+
+	if (cc->chance || cc->calm_rounds >= CC_CALM_ROUNDS)
+		return CC_PACKET + (room ? cc->fine_window / 8 : 0);
+	if (cc->fine_window < CC_SMALL_WINDOW)
+		return CC_PACKET / 4;
+	return max32(CC_PACKET / 2, room ? cc->fine_window / 64 : 0);
+}
+
+static inline void cc_end_round(struct tcroce_congestion *cc)
+{
+	if (cc->fine_window >= cc->threshold)
+		cc_grow(cc, cc_growth(cc));
+	cc->calm_rounds = min32(cc->calm_rounds + 1, CC_CALM_ROUNDS);
+	cc->round_peak /= 2;
+	cc->untimed = 0;
+	if (cc->acked > CC_LOSS_HISTORY) {
+		cc->acked /= 2;
+		cc->lost /= 2;
+	}
+}
+
 /* @packets have been acknowledged, of a QP that had @in_flight. */
 static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 in_flight)
 {
@@ -66,6 +90,10 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
 	cc->round_peak = max32(cc->round_peak, max32(in_flight, cc->in_flight));
 	if (cc->fine_window < cc->threshold)
 		cc_grow(cc, packets * min32(cc->fine_window, CC_PACKET));
+	/* Loss and reordering spoil samples, and rounds must go by all the same. */
+	cc->untimed += packets;
+	if (cc->chance && cc->untimed >= 2 * cc->window)
+		cc_end_round(cc);
 }
 
 /*
@@ -88,13 +116,6 @@ static inline void cc_heard(struct tcroce_congestion *cc, __u64 now_ns)
 		cc->open_ns += (spacing_us - cc->rtt_us) * 1000ull;
 }
 
-static inline __u32 cc_growth(const struct tcroce_congestion *cc)
-{
-	if (!cc->chance && cc->calm_rounds < CC_CALM_ROUNDS)
-		return cc->fine_window < CC_SMALL_WINDOW ? CC_PACKET / 4 : CC_PACKET / 2;
-	return CC_PACKET + (rtt_queued(cc, cc->recent_us[0], 4) ? 0 : cc->fine_window / 8);
-}
-
 /* A packet that left at @sent_ns has been answered. The first to leave in a round ends it. */
 static inline void cc_timed(struct tcroce_congestion *cc, __u64 sent_ns, __u64 now_ns)
 {
@@ -102,17 +123,9 @@ static inline void cc_timed(struct tcroce_congestion *cc, __u64 sent_ns, __u64 n
 		return;
 	cc->round_ns = now_ns;
 	rtt_sample(cc, now_ns - sent_ns, now_ns);
-
-	if (cc->fine_window >= cc->threshold)
-		cc_grow(cc, cc_growth(cc));
-	else if (rtt_queued(cc, cc->recent_us[0], 2))
+	cc_end_round(cc);
+	if (cc->fine_window < cc->threshold && rtt_queued(cc, cc->recent_us[0], 2))
 		cc->threshold = cc->fine_window;
-	cc->calm_rounds = min32(cc->calm_rounds + 1, CC_CALM_ROUNDS);
-	cc->round_peak /= 2;
-	if (cc->acked > CC_LOSS_HISTORY) {
-		cc->acked /= 2;
-		cc->lost /= 2;
-	}
 }
 
 /* What left before a cut cannot be the reason for another. */

@@ -21,21 +21,40 @@ struct tcroce_held {
 	void *payload;
 	u32 slot;
 	u32 span;
-	u32 cost;
+	u32 room;	/* for the payload */
 };
 
 struct tcroce_hold {
 	struct list_head chains[CHAINS];	/* by slot % CHAINS, each in order of arrival */
 	DECLARE_BITMAP(covered, SLOTS);
 	u32 count;			/* bits in covered */
-	u32 bytes;
+	struct list_head spares;	/* used once already; the row "net-loss-1" needs them */
 };
 
-static void free_held(struct tcroce_held *held)
+static u32 held_cost(u32 room)
 {
-	if (held)
-		kfree(held->payload);
+	return roundup_pow_of_two(sizeof(struct tcroce_held)) + room;
+}
+
+static void charge(struct tcroce_qp *qp, int bytes)
+{
+	qp->held_bytes += bytes;
+	atomic_add(bytes, &qp->client.dev->held_bytes);
+}
+
+static void free_held(struct tcroce_qp *qp, struct tcroce_held *held)
+{
+	charge(qp, -held_cost(held->room));
+	kfree(held->payload);
 	kfree(held);
+}
+
+static void free_chain(struct tcroce_qp *qp, struct list_head *chain)
+{
+	struct tcroce_held *held, *next;
+
+	list_for_each_entry_safe(held, next, chain, chain)
+		free_held(qp, held);
 }
 
 /* Frees an empty hold, and tells the programs how much is there. */
@@ -47,20 +66,18 @@ static void settle(struct tcroce_qp *qp, enum tcroce_side side)
 
 	gap->held = qp->holds[side] ? qp->holds[side]->count : 0;
 	if (qp->holds[side] && !qp->holds[side]->count) {
+		free_chain(qp, &qp->holds[side]->spares);
 		kfree(qp->holds[side]);
 		qp->holds[side] = NULL;
 	}
 }
 
 /* Counts a packet in, with @sign 1, or out, with -1. */
-static void account(struct tcroce_qp *qp, struct tcroce_hold *hold, const struct tcroce_held *held,
-		    int sign)
+static void account(struct tcroce_hold *hold, const struct tcroce_held *held, int sign)
 {
 	for (u32 i = 0; i < held->span; i++)
 		__assign_bit((held->slot + i) % SLOTS, hold->covered, sign > 0);
 	hold->count += sign * held->span;
-	hold->bytes += sign * held->cost;
-	atomic_add(sign * held->cost, &qp->client.dev->held_bytes);
 }
 
 /* How many of the @count slots from @slot on are all covered, or all not. */
@@ -106,31 +123,49 @@ static bool has_room(const struct tcroce_qp *qp, u32 bytes)
 {
 	u32 device = atomic_read(&qp->client.dev->held_bytes) + bytes;
 
-	for (int side = 0; side < SIDES; side++)
-		bytes += qp->holds[side] ? qp->holds[side]->bytes : 0;
 	return device <= DEVICE_BYTES &&
-	       bytes <= (device > DEVICE_BYTES / 2 ? HOLD_SHARE : HOLD_BYTES);
+	       qp->held_bytes + bytes <= (device > DEVICE_BYTES / 2 ? HOLD_SHARE : HOLD_BYTES);
 }
 
-static struct tcroce_held *copy_packet(struct tcroce_qp *qp, const struct tcroce_arrival *arrival)
+static struct tcroce_held *new_held(struct tcroce_qp *qp, struct tcroce_hold *hold, u32 length)
 {
-	u32 length = arrival->packet.roce.length;
-	u32 bytes = kmalloc_size_roundup(sizeof(struct tcroce_held)) + kmalloc_size_roundup(length);
 	struct tcroce_held *held;
+	u32 room;
 
-	if (!has_room(qp, bytes))
-		return NULL;
-	held = tcroce_alloc(&qp->client, sizeof(*held));
+	while ((held = list_first_entry_or_null(&hold->spares, struct tcroce_held, chain))) {
+		list_del(&held->chain);
+		if (held->room >= length)
+			return held;
+		free_held(qp, held);
+	}
+
+	room = kmalloc_size_roundup(length);
+	held = has_room(qp, held_cost(room)) ? tcroce_alloc(&qp->client, sizeof(*held)) : NULL;
 	if (!held)
 		return NULL;
-	held->packet = arrival->packet;
-	held->packet.held = true;
-	held->cost = bytes;
-	held->payload = tcroce_alloc(&qp->client, length);
+	held->room = room;
+	held->payload = tcroce_alloc(&qp->client, room);
 	if (!held->payload) {
 		kfree(held);
 		return NULL;
 	}
+	charge(qp, held_cost(room));
+	return held;
+}
+
+static struct tcroce_held *keep_packet(struct tcroce_qp *qp, struct tcroce_hold *hold,
+				       const struct tcroce_arrival *arrival)
+{
+	struct tcroce_held *held;
+
+	/* One that has met a page fault again just goes back. */
+	if (arrival->packet.held)
+		return xchg(&qp->unheld, NULL);
+	held = new_held(qp, hold, arrival->packet.roce.length);
+	if (!held)
+		return NULL;
+	held->packet = arrival->packet;
+	held->packet.held = true;
 	tcroce_arrival_copy(arrival, held->payload);
 	return held;
 }
@@ -142,6 +177,7 @@ static struct tcroce_hold *new_hold(struct tcroce_qp *qp)
 	if (!hold)
 		return NULL;
 	memset(hold, 0, sizeof(*hold));
+	INIT_LIST_HEAD(&hold->spares);
 	for (int i = 0; i < CHAINS; i++)
 		INIT_LIST_HEAD(&hold->chains[i]);
 	return hold;
@@ -154,29 +190,19 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 
 	if (!span || span > SLOTS || tcroce_hold_hole(qp, side, slot, span) != span)
 		return -EEXIST;
-
-	/* One that has met a page fault again just goes back. */
-	if (arrival->packet.held) {
-		held = qp->unheld;
-		qp->unheld = NULL;
-	} else {
-		held = copy_packet(qp, arrival);
-	}
-	if (!held)
-		return -ENOMEM;
-	held->slot = slot;
-	held->span = span;
-
+	qp->holds[side] = qp->holds[side] ?: new_hold(qp);
 	if (!qp->holds[side])
-		qp->holds[side] = new_hold(qp);
-	if (!qp->holds[side]) {
-		free_held(held);
 		return -ENOMEM;
+
+	held = keep_packet(qp, qp->holds[side], arrival);
+	if (held) {
+		held->slot = slot;
+		held->span = span;
+		list_add_tail(&held->chain, &qp->holds[side]->chains[slot % CHAINS]);
+		account(qp->holds[side], held, 1);
 	}
-	list_add_tail(&held->chain, &qp->holds[side]->chains[slot % CHAINS]);
-	account(qp, qp->holds[side], held, 1);
 	settle(qp, side);
-	return 0;
+	return held ? 0 : -ENOMEM;
 }
 
 static struct tcroce_held *find_held(struct tcroce_hold *hold, u32 slot)
@@ -193,7 +219,14 @@ static struct tcroce_held *find_held(struct tcroce_hold *hold, u32 slot)
 
 void tcroce_unheld_release(struct tcroce_qp *qp)
 {
-	free_held(qp->unheld);
+	struct tcroce_hold *hold = qp->holds[qp->unheld_side];
+
+	if (!qp->unheld)
+		return;
+	if (hold && atomic_read(&qp->client.dev->held_bytes) <= DEVICE_BYTES / 2)
+		list_add(&qp->unheld->chain, &hold->spares);
+	else
+		free_held(qp, qp->unheld);
 	qp->unheld = NULL;
 }
 
@@ -207,16 +240,17 @@ int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_pac
 	if (!held)
 		return -ENOENT;
 	list_del(&held->chain);
-	account(qp, hold, held, -1);
+	account(hold, held, -1);
 	settle(qp, side);
 
 	/* One that its PSN has passed by, a window ago. */
 	if (held->slot != slot) {
-		free_held(held);
+		free_held(qp, held);
 		return -ENOENT;
 	}
 	tcroce_unheld_release(qp);
 	qp->unheld = held;
+	qp->unheld_side = side;
 	*packet = held->packet;
 	return 0;
 }
@@ -224,13 +258,11 @@ int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_pac
 void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_hold *hold = qp->holds[side];
-	struct tcroce_held *held, *next;
 
-	for (int i = 0; hold && i < CHAINS; i++) {
-		list_for_each_entry_safe(held, next, &hold->chains[i], chain) {
-			account(qp, hold, held, -1);
-			free_held(held);
-		}
+	if (hold) {
+		for (int i = 0; i < CHAINS; i++)
+			free_chain(qp, &hold->chains[i]);
+		hold->count = 0;
 	}
 	settle(qp, side);
 }

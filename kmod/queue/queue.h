@@ -175,6 +175,8 @@ struct tcroce_qp {
 	struct tcroce_responder_state resp;
 	struct tcroce_hold *holds[SIDES];
 	struct tcroce_held *unheld;	/* the packet that the programs last took back */
+	enum tcroce_side unheld_side;
+	u32 held_bytes;
 };
 
 static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
