@@ -242,7 +242,7 @@ static inline void recovery_judge_silence(const struct rx *rx, bool timed_out)
 			      (timed_out && !req->retry.astray)))
 		cc_timed_out(cc, req->retry.sent_ns, rx_now(rx));
 	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
-	req->retry.astray |= others_heard || req->silences >= SILENCES_TO_MOVE;
+	req->retry.astray = true;
 	if (req->timed_ns)
 		rtt_doubt(cc);
 	/* A quick try may itself be a false alarm, so only a slow one proves loss. */

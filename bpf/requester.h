@@ -19,6 +19,7 @@ static inline void requester_heard(const struct rx *rx)
 
 	if (!cc->rtt_us)
 		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.waiting_ns);
+	rx->entry->requester.answered = true;
 	rx->state->run.heard = true;
 }
 

@@ -186,8 +186,9 @@ struct tcroce_requester {
 	__aligned_u64 timed_ns;	/* when timed_psn left; BPF clears it */
 	__u32 timed_psn;
 	__u32 refused_psn;
-	__u16 refused;		/* by the interface or its qdisc; BPF clears it */
+	__u8 refused;		/* by the interface or its qdisc; BPF clears it */
 	/* Written by BPF. */
+	__u8 answered;		/* ever, and for a PSN that it had sent */
 	__u8 fatal_nak;		/* syndrome that waits for earlier responses, or 0 */
 	__u8 went_back;		/* everything from unacked_psn has been sent again */
 	__u32 unacked_psn;

@@ -61,7 +61,7 @@ static inline void cc_grow(struct tcroce_congestion *cc, __u32 fine)
 
 static inline __u32 cc_growth(const struct tcroce_congestion *cc)
 {
-	bool room = !rtt_queued(cc, cc->recent_us[0], 4);
+	bool room = !rtt_queued(cc, cc->recent_us[0], cc->chance ? 2 : 4);
 
 	if (cc->chance || cc->calm_rounds >= CC_CALM_ROUNDS)
 		return CC_PACKET + (room ? cc->fine_window / 8 : 0);
@@ -92,7 +92,7 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
 		cc_grow(cc, packets * min32(cc->fine_window, CC_PACKET));
 	/* Loss and reordering spoil samples, and rounds must go by all the same. */
 	cc->untimed += packets;
-	if (cc->chance && cc->untimed >= 2 * cc->window)
+	if (cc->untimed >= 2 * cc->window)
 		cc_end_round(cc);
 }
 
@@ -147,7 +147,7 @@ static inline __u64 cc_sent_ns(const struct tcroce_congestion *cc, __u64 now_ns)
 /* The window, less what stands in a queue. A little is left, to cover for lost packets. */
 static inline __u32 cc_drained(const struct tcroce_congestion *cc)
 {
-	__u32 wanted_us = cc->min_rtt_us + cc->min_rtt_us / 2, standing_us = rtt_lowest_us(cc);
+	__u32 wanted_us = cc->min_rtt_us + cc->min_rtt_us * 3 / 4, standing_us = rtt_lowest_us(cc);
 
 	if (standing_us <= wanted_us)
 		return cc->fine_window;
@@ -171,9 +171,11 @@ static inline void cc_lost(struct tcroce_congestion *cc, __u32 packets, __u64 se
 	cc_cut(cc, cc->chance ? cc_drained(cc) : cc->fine_window * 7 / 10, now_ns);
 }
 
-/* @packets that were taken for lost had arrived after all. */
+/* @packets that were taken for lost had arrived after all. If most had, make up for it. */
 static inline void cc_not_lost(struct tcroce_congestion *cc, __u32 packets)
 {
+	if (packets && 2 * packets >= cc->lost)
+		cc->calm_rounds = CC_CALM_ROUNDS;
 	cc->lost -= min32(cc->lost, packets);
 }
 
@@ -188,12 +190,13 @@ static inline void cc_notified(struct tcroce_congestion *cc, __u64 now_ns)
 static inline void cc_timed_out(struct tcroce_congestion *cc, __u64 sent_ns, __u64 now_ns)
 {
 	__u32 half = cc->fine_window / 2;
+	__u32 threshold = cc->cuts && cc->heard_ns < cc->cut_ns ? cc->threshold : half;
 
 	cc->loss_ns = now_ns;
 	if (sent_ns < cc->cut_ns && half <= 2 * CC_PACKET)
 		return;
 	cc_cut(cc, min32(half, 2 * CC_PACKET), now_ns);
-	cc->threshold = half;
+	cc->threshold = threshold;
 }
 
 #endif /* TCROCE_CONGESTION_H */

@@ -40,6 +40,8 @@ two_routes() {
 	defer ip_on b "route del 10.77.1.0/24"
 	add_device a
 	add_device b
+	# An emulator takes long over a fast link.
+	on a tc qdisc add dev eth0 root tbf rate 30mbit burst 4k limit 12k
 }
 
 # lose_route OP MS ROUTER...: within MS of the start, those routers begin to drop what

@@ -80,7 +80,7 @@ TEST(a_loss_behind_a_queue_cuts_the_window_once_for_all_that_was_in_flight)
 
 TEST(after_a_loss_without_a_queue_losses_take_only_the_queue_off_the_window)
 {
-	static const __u32 rtt_and_window[][2] = { { 1200, 100 }, { 1667, 75 }, { 9000, 50 } };
+	static const __u32 rtt_and_window[][2] = { { 1700, 100 }, { 2333, 75 }, { 9000, 50 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rtt_and_window); i++) {
 		settle(MS);
@@ -92,6 +92,36 @@ TEST(after_a_loss_without_a_queue_losses_take_only_the_queue_off_the_window)
 		lose();
 		CHECK_EQ(cc.window, rtt_and_window[i][1]);
 	}
+}
+
+TEST(a_loss_while_the_queue_is_far_from_full_is_chance)
+{
+	settle(3 * MS);
+	for (int round = 0; round < 4; round++)
+		pass_round(3 * MS / 2);
+	cc_resize(&cc, 100 * CC_PACKET);
+	lose();
+	CHECK_EQ(cc.window, 100);
+}
+
+TEST(the_window_grows_back_without_samples_after_a_loss_that_was_none)
+{
+	settle(MS);
+	cc_lost(&cc, cc.acked / 4, now, now);
+	cc_not_lost(&cc, cc.lost);
+	for (int round = 0; round < 8; round++)
+		cc_acked(&cc, cc.window, cc.window);
+	CHECK(cc.window > 100);
+}
+
+TEST(one_long_silence_halves_the_threshold_once)
+{
+	settle(MS);
+	cc_heard(&cc, now);
+	for (int i = 0; i < 10; i++, now += MS)
+		cc_timed_out(&cc, now + 1, now + 2);
+	CHECK_EQ(cc.window, 1);
+	CHECK_EQ(cc.threshold, 50 * CC_PACKET);
 }
 
 TEST(heavy_loss_is_no_chance_although_it_shows_no_queue)

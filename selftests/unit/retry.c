@@ -111,7 +111,7 @@ TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_ti
 	host.peer.rtt_us = 100;
 	others_are_answered(7);
 	CHECK(host.entry->requester.alone && !host.status);
-	CHECK(host.peer.window > 64);
+	CHECK_EQ(host.peer.fine_window, CC_FIRST_WINDOW);
 	others_are_answered(2);
 	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
 }

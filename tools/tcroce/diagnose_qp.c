@@ -20,9 +20,11 @@ static bool failed_with(const struct patient *patient, __u32 status)
 	return patient->error && patient->error->status == status;
 }
 
+/* One that waits in line for the peer's window has asked nothing yet. */
 static bool requester_stuck(const struct patient *patient)
 {
-	return stood(patient, requester.unacked_psn) && qp_outstanding(patient->before);
+	return stood(patient, requester.unacked_psn) && qp_outstanding(patient->before) &&
+	       patient->qp->requester.retry.turn_ns != TCROCE_NEVER;
 }
 
 static bool unanswered(const struct patient *patient)
@@ -69,12 +71,6 @@ static bool never_in_sequence(const struct tcroce_qp_entry *qp)
 	return !qp->responder.progressed && (qp->counters.out_of_sequence || qp->counters.duplicates);
 }
 
-static bool never_answered(const struct tcroce_qp_entry *qp)
-{
-	return !qp->congestion.rtt_us && !qp->counters.acks_received &&
-	       !qp->counters.rnr_naks_received;
-}
-
 static bool psn_mismatch(const struct patient *patient, struct finding *finding)
 {
 	const struct tcroce_qp_entry *qp = patient->qp;
@@ -85,7 +81,7 @@ static bool psn_mismatch(const struct patient *patient, struct finding *finding)
 	    !qp->counters.rnr_naks_sent)
 		cause(finding, "the starting PSNs differ: it expects %u, and the peer sent %u",
 		      qp->responder.epsn, qp->responder.early_psn);
-	else if (unanswered(patient) && qp->drops.stale_response && never_answered(qp))
+	else if (unanswered(patient) && qp->drops.stale_response && !qp->requester.answered)
 		cause(finding,
 		      "the starting PSNs differ: it sent %u, and the peer answers only for other PSNs",
 		      qp->requester.unacked_psn);
