@@ -271,7 +271,7 @@ static inline void requester_grant(const struct rx *rx)
 
 	if (rx->state->run.heard)
 		cc_heard(cc, rx_now(rx));
-	cc->grant = grant_for(cc->window, 0);
+	cc->grant = grant_for(cc->window);
 	cc->turn = GRANT_TURN;
 	bpf_tcroce_peer_store(rx->qp);
 
@@ -279,11 +279,11 @@ static inline void requester_grant(const struct rx *rx)
 	if (req->retry.paused_ns || req->retry.after_rnr)
 		req->grant = grant_held_back(&req->retry);
 	else if (rx->config->no_congestion)
-		req->grant = grant_fixed(arrived);
+		req->grant = grant_widened(grant_fixed(), arrived);
 	else if (req->retry.astray)
-		req->grant = grant_for(1, 0);
+		req->grant = grant_for(1);
 	else
-		req->grant = grant_for(cc->window, req->alone ? arrived : TCROCE_MAX_WINDOW);
+		req->grant = grant_widened(cc->grant, req->alone ? arrived : TCROCE_MAX_WINDOW);
 	req->retry.try_us = rtt_try_us(cc, rx_now(rx));
 	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, !rx->config->no_recovery);
 }

@@ -103,14 +103,14 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
  */
 static inline void cc_heard(struct tcroce_congestion *cc, __u64 now_ns)
 {
-	__u32 spacing_us = cc->rtt_us * CC_PACKET / max32(cc->fine_window, CC_MIN_WINDOW);
-	__u32 noise = (__u32)now_ns * 0x9e3779b1u >> 24;
+	__u32 spacing_us, noise = (__u32)now_ns * 0x9e3779b1u >> 24;
 
 	cc->heard_ns = now_ns;
 	cc->open_ns = 0;
 	if (!cc->cuts || cc->chance || cc->calm_rounds >= CC_CALM_ROUNDS ||
 	    cc->fine_window >= CC_SMOOTH_WINDOW)
 		return;
+	spacing_us = cc->rtt_us * CC_PACKET / max32(cc->fine_window, CC_MIN_WINDOW);
 	cc->open_ns = now_ns + (__u64)spacing_us * noise * 2;
 	if (spacing_us > cc->rtt_us)
 		cc->open_ns += (spacing_us - cc->rtt_us) * 1000ull;

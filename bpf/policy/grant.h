@@ -15,22 +15,28 @@
 /* What a QP may send before the next in line has its turn. */
 #define GRANT_TURN		16
 
-/* @arrived packets wait in a hold, and so have left the network. */
-static inline struct tcroce_grant grant_for(__u32 window, __u32 arrived)
+static inline struct tcroce_grant grant_for(__u32 window)
 {
 	__u32 burst = min32(window / 8, GRANT_BURST);
 
 	return (struct tcroce_grant){
-		.window = min32(window + arrived, TCROCE_MAX_WINDOW),
+		.window = window,
 		.least_data = burst,
 		.least_read = window / 2,
 		.ack_interval = max32(burst, 1),
 	};
 }
 
-static inline struct tcroce_grant grant_fixed(__u32 arrived)
+/* Packets that wait in a hold have left the network, and so make room. */
+static inline struct tcroce_grant grant_widened(struct tcroce_grant grant, __u32 packets)
 {
-	struct tcroce_grant grant = grant_for(GRANT_FIXED_WINDOW, arrived);
+	grant.window = min32(grant.window + packets, TCROCE_MAX_WINDOW);
+	return grant;
+}
+
+static inline struct tcroce_grant grant_fixed(void)
+{
+	struct tcroce_grant grant = grant_for(GRANT_FIXED_WINDOW);
 
 	grant.ack_interval = GRANT_FIXED_INTERVAL;
 	return grant;

@@ -67,27 +67,6 @@ void tcroce_peer_put(struct tcroce_peer *peer)
 	kfree(peer);
 }
 
-void tcroce_peer_load(struct tcroce_qp *qp)
-{
-	struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
-	struct tcroce_peer *peer = qp->share.peer;
-
-	guard(spinlock)(&peer->lock);
-	*state = peer->state;
-	state->in_flight = peer->in_flight;
-}
-
-void tcroce_peer_store(struct tcroce_qp *qp)
-{
-	const struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
-	struct tcroce_peer *peer = qp->share.peer;
-
-	qp->client.wanted = true;
-	guard(spinlock)(&peer->lock);
-	if ((s32)(state->cuts - peer->state.cuts) >= 0)
-		peer->state = *state;
-}
-
 /* How many of @wanted packets @grant allows beside those @in_flight. */
 static u32 granted(struct tcroce_grant grant, u32 in_flight, u32 wanted, bool one_request)
 {
@@ -116,6 +95,28 @@ static void recount(struct tcroce_share *share, u32 used)
 	share->counted = used;
 }
 
+void tcroce_peer_load(struct tcroce_qp *qp)
+{
+	struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
+	struct tcroce_peer *peer = qp->share.peer;
+
+	guard(spinlock)(&peer->lock);
+	*state = peer->state;
+	state->in_flight = peer->in_flight;
+}
+
+void tcroce_peer_store(struct tcroce_qp *qp)
+{
+	const struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
+	struct tcroce_peer *peer = qp->share.peer;
+
+	qp->client.wanted = true;
+	guard(spinlock)(&peer->lock);
+	recount(&qp->share, share_used(qp));
+	if ((s32)(state->cuts - peer->state.cuts) >= 0)
+		peer->state = *state;
+}
+
 static struct tcroce_share *first_in_line(struct tcroce_peer *peer)
 {
 	return list_first_entry_or_null(&peer->line, struct tcroce_share, line);
@@ -133,8 +134,17 @@ static bool is_paused(struct tcroce_qp *qp, const struct tcroce_peer *peer)
 	return peer->state.open_ns && tcroce_now(&qp->client) < peer->state.open_ns;
 }
 
+/* Without the lock: what another CPU is sending just now is not counted yet in any case. */
+static bool share_is_ample(const struct tcroce_share *share, u32 packets)
+{
+	const struct tcroce_peer *peer = share->peer;
+
+	return list_empty(&peer->line) && !data_race(peer->state.open_ns) &&
+	       data_race(peer->in_flight - share->counted + packets <= peer->state.grant.window);
+}
+
 /* How many of @wanted packets may go now. With none, the QP is run again at its turn. */
-static u32 share_take(struct tcroce_qp *qp, u32 wanted, bool one_request)
+static noinline u32 share_take(struct tcroce_qp *qp, u32 wanted, bool one_request)
 {
 	struct tcroce_share *share = &qp->share, *first;
 	struct tcroce_peer *peer = share->peer;

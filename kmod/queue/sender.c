@@ -20,7 +20,7 @@ static u32 allowance(struct tcroce_qp *qp, u32 wanted, bool one_request)
 	if (!tcroce_tx_reliable(&qp->tx))
 		return min_t(u32, wanted, TCROCE_MAX_WINDOW);
 	count = granted(grant, outstanding, wanted, one_request);
-	if (count && !req->alone)
+	if (count && !req->alone && !share_is_ample(&qp->share, outstanding + count))
 		count = share_take(qp, count, one_request);
 	if (count)
 		return count;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2004,SC2034
 # Many QPs with verified traffic, by the benchmark's load generator; and a switch to crowd.
 
 HERDS=()
@@ -29,7 +29,6 @@ release_herds() {
 }
 
 # finish_herds: set LOST to the QPs that failed, and STARVED to those that moved no message.
-# shellcheck disable=SC2034 # for the caller
 finish_herds() {
 	local index result
 

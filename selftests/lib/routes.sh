@@ -18,7 +18,7 @@ two_routes() {
 	add_namespace near
 	add_veth a eth0 near to_a
 	if [[ $TEST_MACHINE == pair ]]; then
-		PLACE[far]=here PLACE[b]=peer
+		PLACE+=([far]=here [b]=peer)
 		defer sysctl -q net.ipv4.ip_forward=0 net.ipv4.fib_multipath_hash_policy=0
 	else
 		add_namespace far

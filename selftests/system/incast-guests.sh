@@ -50,16 +50,24 @@ soft_roce_dead_route() {
 	(($(counter a path_moves) > 10))
 }
 
-# Sixteen controllers, as from as many initiators, write and read back at once.
+# Eight initiators, each with an address and so a window of its own, write and read back at once.
 nvme_target() {
+	local n id
+
 	behind_switch
 	attach_nvme
-	for _ in {2..16}; do
-		nvme connect -t rdma -a "${ADDR[b]}" -s 4420 -n $NQN --duplicate-connect
+	for n in {11..17}; do
+		ip_on a "address add 10.77.0.$n/24 dev near0"
+		gid_index a "10.77.0.$n"
+		id=${HOST_ID::-2}$n
+		nvme connect -t rdma -a "${ADDR[b]}" -s 4420 -n "$NQN" --keep-alive-tmo 30 \
+			--host-traddr "10.77.0.$n" --hostid "$id" \
+			--hostnqn "nqn.2014-08.org.nvmexpress:uuid:$id"
 	done
 	echo round-robin | tee /sys/class/nvme-subsystem/*/iopolicy
 	verify_disk --size=6m --iodepth=64
 	expect_no_transport_error
+	expect_eq "$(cat /sys/class/nvme/nvme*/state | grep -cx live)" 8
 	expect_drops switch eth0
 	expect_drops switch to_a
 }

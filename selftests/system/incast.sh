@@ -16,7 +16,7 @@ crowd() {
 	for sender in "${senders[@]}"; do
 		ends=("$sender" b)
 		[[ $1 != read ]] || ends=(b "$sender")
-		start_herd "${ends[@]}" "$1" qps=$(($2 / $3)) warmup_ms=0 interval_ms=$time_ms
+		start_herd "${ends[@]}" "$1" qps=$(($2 / $3)) warmup_ms=0 "interval_ms=$time_ms"
 	done
 	release_herds
 	finish_herds

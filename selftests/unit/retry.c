@@ -227,8 +227,8 @@ TEST(every_grant_can_be_used)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		__u32 window = 1 + random_below(TCROCE_MAX_WINDOW), arrived = random_below(4096);
-		struct tcroce_grant grant = round % 8 ? grant_for(window, arrived) :
-							grant_fixed(arrived);
+		struct tcroce_grant grant = grant_widened(round % 8 ? grant_for(window) :
+								      grant_fixed(), arrived);
 
 		CHECK(grant.window && grant.window <= TCROCE_MAX_WINDOW);
 		CHECK(grant.ack_interval && grant.ack_interval <= grant.window);

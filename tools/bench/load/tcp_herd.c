@@ -22,9 +22,11 @@ static int make_epoll(const struct plan *plan)
 
 static void watch(int epoll, uint32_t member, int fd, uint32_t events)
 {
+	struct epoll_event event = { events, { .u32 = member } };
+
 	sockets[member] = fd;
-	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ events, { .u32 = member } }))
-		err(1, "cannot watch a connection");
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event))
+		err(1, "cannot poll a connection");
 }
 
 void tcp_herd_client(const struct side *side, const struct plan *plan, const char *address,
