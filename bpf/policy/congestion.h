@@ -22,6 +22,9 @@
 #define CC_SMALL_WINDOW		(8 * CC_PACKET)
 #define CC_SMOOTH_WINDOW	(16 * CC_PACKET)	/* from here on, packets go in bursts */
 
+/* Delay does not end the doubling below this; the row "nic-read-9000-uso" needs it. */
+#define CC_BATCH_WINDOW		(128 * CC_PACKET)
+
 /* A loss without a queue vouches for so many more, up to a limit. */
 #define CC_CHANCE		8
 #define CC_MAX_CHANCE		64
@@ -124,8 +127,8 @@ static inline void cc_timed(struct tcroce_congestion *cc, __u64 sent_ns, __u64 n
 	cc->round_ns = now_ns;
 	rtt_sample(cc, now_ns - sent_ns, now_ns);
 	cc_end_round(cc);
-	if (cc->fine_window < cc->threshold && rtt_queued(cc, cc->recent_us[0], 2))
-		cc->threshold = cc->fine_window;
+	if (rtt_queued(cc, cc->recent_us[0], 2))
+		cc->threshold = min32(cc->threshold, max32(cc->fine_window, CC_BATCH_WINDOW));
 }
 
 /* What left before a cut cannot be the reason for another. */

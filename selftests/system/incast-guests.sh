@@ -18,6 +18,7 @@ behind_switch() {
 	ip_on a "address flush dev eth0" "link add bridge0 up type bridge" \
 		"link set "{eth0,to_a}" master bridge0" "link set near0 gso_max_segs 1"
 	defer ip_on a "link del bridge0" "address replace 10.77.0.1/24 dev eth0"
+	sysctl -q net.ipv4.conf.bridge0.arp_ignore=1
 	ip_on a "address add ${ADDR[a]}/24 dev near0"
 	narrow switch to_a
 	narrow switch eth0
@@ -52,17 +53,14 @@ soft_roce_dead_route() {
 
 # Eight initiators, each with an address and so a window of its own, write and read back at once.
 nvme_target() {
-	local n id
+	local n target=transport=rdma,trsvcid=4420,nqn=$NQN,keep_alive_tmo=30
 
 	behind_switch
 	attach_nvme
 	for n in {11..17}; do
 		ip_on a "address add 10.77.0.$n/24 dev near0"
 		gid_index a "10.77.0.$n"
-		id=${HOST_ID::-2}$n
-		nvme connect -t rdma -a "${ADDR[b]}" -s 4420 -n "$NQN" --keep-alive-tmo 30 \
-			--host-traddr "10.77.0.$n" --hostid "$id" \
-			--hostnqn "nqn.2014-08.org.nvmexpress:uuid:$id"
+		echo "$target,traddr=${ADDR[b]},host_traddr=10.77.0.$n" >/dev/nvme-fabrics
 	done
 	echo round-robin | tee /sys/class/nvme-subsystem/*/iopolicy
 	verify_disk --size=6m --iodepth=64
