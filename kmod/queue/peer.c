@@ -18,13 +18,14 @@ struct tcroce_peer {
 	struct rb_node node;	/* these three under peers_mutex */
 	struct peer_key key;
 	u32 users;
+	atomic_t in_flight;
 
 	spinlock_t lock;	/* the rest; see sched/sched.h for the order */
-	u32 in_flight;
 	u32 served;		/* packets, in the turn of the first in line */
 	u32 let_by;		/* requests that have gone ahead of it since it last sent */
 	struct list_head line;
 	struct tcroce_congestion state;
+	const struct tcroce_qp *author;	/* whose entry has that state already */
 };
 
 static DEFINE_MUTEX(peers_mutex);
@@ -89,10 +90,16 @@ static u32 share_used(struct tcroce_qp *qp)
 	return outstanding - min_t(u32, outstanding, req->peer_held + req->gap.held);
 }
 
-static void recount(struct tcroce_share *share, u32 used)
+/*
+ * Returns all that is in flight to the peer. This is a full barrier: of a QP that joins the
+ * line and one that makes room, at least one sees the other.
+ */
+static u32 recount(struct tcroce_share *share, u32 used)
 {
-	share->peer->in_flight += used - share->counted;
+	u32 more = used - share->counted;
+
 	share->counted = used;
+	return atomic_add_return(more, &share->peer->in_flight);
 }
 
 void tcroce_peer_load(struct tcroce_qp *qp)
@@ -100,9 +107,11 @@ void tcroce_peer_load(struct tcroce_qp *qp)
 	struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
 	struct tcroce_peer *peer = qp->share.peer;
 
-	guard(spinlock)(&peer->lock);
-	*state = peer->state;
-	state->in_flight = peer->in_flight;
+	if (data_race(peer->author) != qp) {
+		guard(spinlock)(&peer->lock);
+		*state = peer->state;
+	}
+	state->in_flight = atomic_read(&peer->in_flight);
 }
 
 void tcroce_peer_store(struct tcroce_qp *qp)
@@ -112,9 +121,10 @@ void tcroce_peer_store(struct tcroce_qp *qp)
 
 	qp->client.wanted = true;
 	guard(spinlock)(&peer->lock);
-	recount(&qp->share, share_used(qp));
-	if ((s32)(state->cuts - peer->state.cuts) >= 0)
-		peer->state = *state;
+	if ((s32)(state->cuts - peer->state.cuts) < 0)
+		return;
+	peer->state = *state;
+	peer->author = qp;
 }
 
 static struct tcroce_share *first_in_line(struct tcroce_peer *peer)
@@ -140,7 +150,8 @@ static bool share_is_ample(const struct tcroce_share *share, u32 packets)
 	const struct tcroce_peer *peer = share->peer;
 
 	return list_empty(&peer->line) && !data_race(peer->state.open_ns) &&
-	       data_race(peer->in_flight - share->counted + packets <= peer->state.grant.window);
+	       atomic_read(&peer->in_flight) - share->counted + packets <=
+	       data_race(peer->state.grant.window);
 }
 
 /* How many of @wanted packets may go now. With none, the QP is run again at its turn. */
@@ -148,13 +159,12 @@ static noinline u32 share_take(struct tcroce_qp *qp, u32 wanted, bool one_reques
 {
 	struct tcroce_share *share = &qp->share, *first;
 	struct tcroce_peer *peer = share->peer;
-	u32 used = share_used(qp), count = 0;
+	u32 in_flight = recount(share, share_used(qp)), count = 0;
 
 	guard(spinlock)(&peer->lock);
-	recount(share, used);
 	first = first_in_line(peer);
 	if ((!first || first == share) && !is_paused(qp, peer))
-		count = granted(peer->state.grant, peer->in_flight, wanted, one_request);
+		count = granted(peer->state.grant, in_flight, wanted, one_request);
 	if (count) {
 		peer->let_by = 0;
 		peer->served += first ? count : 0;
@@ -178,21 +188,18 @@ static noinline u32 share_take(struct tcroce_qp *qp, u32 wanted, bool one_reques
 	return 0;
 }
 
-/* Counts what the QP now has in flight, and passes the turn on if there is room. */
-static void share_settle(struct tcroce_qp *qp, u32 used)
+static noinline void pass_turn(struct tcroce_qp *qp)
 {
 	struct tcroce_share *share = &qp->share, *first;
 	struct tcroce_peer *peer = share->peer;
 
-	if (used == share->counted && list_empty(&peer->line))
-		return;
 	guard(spinlock)(&peer->lock);
-	recount(share, used);
 	if (!share->waits)
 		leave_line(share);
 
 	first = first_in_line(peer);
-	if (!first || !granted(peer->state.grant, peer->in_flight, first->wanted, first->one_request))
+	if (!first || !granted(peer->state.grant, atomic_read(&peer->in_flight), first->wanted,
+			       first->one_request))
 		return;
 	if (first == share && is_paused(qp, peer))
 		qp->client.resume_ns = min(qp->client.resume_ns, peer->state.open_ns);
@@ -200,10 +207,27 @@ static void share_settle(struct tcroce_qp *qp, u32 used)
 		tcroce_defer(&container_of(first, struct tcroce_qp, share)->client);
 }
 
+/* Counts what the QP now has in flight, and passes the turn on if there is room. */
+static inline void share_settle(struct tcroce_qp *qp, u32 used)
+{
+	struct tcroce_share *share = &qp->share;
+
+	if (used != share->counted || share->waits)
+		recount(share, used);
+	if (!list_empty(&share->peer->line))
+		pass_turn(qp);
+}
+
 /* The QP sends no more to this peer. */
 void tcroce_share_end(struct tcroce_qp *qp)
 {
+	struct tcroce_peer *peer = qp->share.peer;
+
 	qp->share.waits = false;
-	if (qp->share.peer)
-		share_settle(qp, 0);
+	if (!peer)
+		return;
+	share_settle(qp, 0);
+	guard(spinlock)(&peer->lock);
+	if (peer->author == qp)
+		peer->author = NULL;
 }

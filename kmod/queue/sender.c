@@ -111,7 +111,7 @@ static u32 send_data(struct tcroce_qp *qp, const struct tcroce_wr *wr)
 }
 
 /* Starts the programs' clocks, which they would otherwise not look at before an answer. */
-static void start_clocks(struct tcroce_qp *qp, bool first)
+static inline void start_clocks(struct tcroce_qp *qp, bool first)
 {
 	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
 	u64 now_ns = tcroce_now(&qp->client);
