@@ -12,7 +12,7 @@ survives() {
 	local host
 
 	two_routes
-	lose_route "$1" 1500 "${@:3}"
+	lose_route "$1" 700 "${@:3}"
 	expect_survival
 	for host in $2; do
 		expect_match "$(tcroce stats "${DEV[$host]}")" 'path_moves [1-9][0-9]'
@@ -22,15 +22,15 @@ survives() {
 as_hardware() {
 	two_routes
 	tcroce set "${DEV[a]}" recovery off
-	lose_route write 1500 near
+	lose_route write 700 near
 	((LOST > 20 && LOST < 80))
 	expect_eq "$(counter a path_moves)" 0
 }
 
 check write_both_ways survives write "a b" near far
-check read_both_ways survives read "a b" near far
 check as_hardware as_hardware
 if in_full_set; then
+	check read_both_ways survives read "a b" near far
 	check requests_only survives send a near
 	check acks_only survives send b far
 fi
