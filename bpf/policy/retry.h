@@ -159,10 +159,11 @@ static inline bool retry_blames_path(struct tcroce_retry *retry, const struct tc
 	return true;
 }
 
-static inline void retry_lend(struct tcroce_retry *retry, __u32 retry_cnt, __u64 now_ns)
+/* If nothing is in flight, the first in line may be short of a CPU: do not stake all on one try. */
+static inline void retry_lend(struct tcroce_retry *retry, __u32 retry_cnt, bool idle, __u64 now_ns)
 {
 	retry->lent += retry_spend(retry, retry_cnt, now_ns);
-	retry->astray = retry->spent >= retry_cnt;
+	retry->astray = retry->spent >= (idle ? retry_cnt / 2 : retry_cnt);
 	retry->waiting_ns = now_ns;
 }
 
@@ -181,7 +182,7 @@ static inline enum retry_action retry_expire(struct tcroce_qp_entry *entry, bool
 	if (now_ns >= retry_timeout_ns(retry, timeout) &&
 	    !(early && retry_blames_path(retry, &entry->congestion, timeout, now_ns))) {
 		if (retry_in_line(retry)) {
-			retry_lend(retry, entry->retry_cnt, now_ns);
+			retry_lend(retry, entry->retry_cnt, !entry->congestion.in_flight, now_ns);
 			return RETRY_WAIT;
 		}
 		if (excuse == EXCUSE_NONE || (excuse == EXCUSE_QUEUED && retry->held_up))

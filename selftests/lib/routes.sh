@@ -41,7 +41,7 @@ two_routes() {
 	add_device a
 	add_device b
 	# An emulator takes long over a fast link.
-	on a tc qdisc add dev eth0 root tbf rate 30mbit burst 4k limit 12k
+	on a tc qdisc add dev eth0 root tbf rate 10mbit burst 3k limit 5k
 }
 
 # lose_route OP MS ROUTER...: within MS of the start, those routers begin to drop what

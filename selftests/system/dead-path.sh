@@ -12,7 +12,7 @@ survives() {
 	local host
 
 	two_routes
-	lose_route "$1" 700 "${@:3}"
+	lose_route "$1" 2000 "${@:3}"
 	expect_survival
 	for host in $2; do
 		expect_match "$(tcroce stats "${DEV[$host]}")" 'path_moves [1-9][0-9]'
@@ -22,7 +22,7 @@ survives() {
 as_hardware() {
 	two_routes
 	tcroce set "${DEV[a]}" recovery off
-	lose_route write 700 near
+	lose_route write 2000 near
 	((LOST > 20 && LOST < 80))
 	expect_eq "$(counter a path_moves)" 0
 }

@@ -18,13 +18,13 @@ flow() {
 	FLOWS+=($!)
 	wait_listening b "$1"
 	spawn a "${run[@]}" "$3" "${ADDR[b]}" "$1" "device=${DEV[a]}" "gid=$GID_A" verify=1 \
-		interval_ms=4000 "${@:4}"
+		interval_ms=4000 timeout=18 "${@:4}"
 	FLOWS+=($!)
 }
 
-nothing_was_lost() {
-	(($(counter a sent_pkts) == $(counter b rcvd_pkts))) &&
-		(($(counter b sent_pkts) == $(counter a rcvd_pkts)))
+# arrived FROM TO: a duplicate, or its ACK, may come after its QP has gone.
+arrived() {
+	(($(counter "$1" sent_pkts) == $(counter "$2" rcvd_pkts) + $(counter "$2" drop_unknown_qp)))
 }
 
 # preempted OPERATION: a bulk flow, under two echoes. Real-time threads that deliver frames have
@@ -41,7 +41,8 @@ preempted() {
 		wait "$pid"
 	done
 	expect_eq "$(counter a drop_bad_icrc) $(counter b drop_bad_icrc)" "0 0"
-	WAIT=5 wait_for nothing_was_lost
+	WAIT=5 wait_for arrived a b
+	WAIT=5 wait_for arrived b a
 }
 
 check sends preempted send

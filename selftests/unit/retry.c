@@ -67,6 +67,7 @@ static void join_line(void)
 	host_reset(QPT_RC, false, 0);
 	host.entry->requester.retry.waiting_ns = host.now_ns;
 	host.entry->requester.retry.turn_ns = TCROCE_NEVER;
+	host.peer.in_flight = 1;
 	host_wait(0, true);
 }
 
@@ -103,6 +104,17 @@ TEST(a_qp_in_line_for_a_dead_peer_tries_out_of_turn_and_fails_on_time)
 	wait_for_failure();
 	CHECK_EQ(host.now_ns - start_ns, 8 * TIMEOUT_NS);
 	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+}
+
+TEST(a_qp_in_a_line_that_sends_nothing_leaves_it_with_half_of_its_retries)
+{
+	for (__u32 in_flight = 0; in_flight < 2; in_flight++) {
+		join_line();
+		host.peer.in_flight = in_flight;
+		while (!host.entry->requester.alone)
+			wait_for_wake_up();
+		CHECK_EQ(host.entry->requester.retry.spent, in_flight ? 7 : 3);
+	}
 }
 
 TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_time)
