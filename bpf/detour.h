@@ -10,6 +10,7 @@
 #ifndef TCROCE_DETOUR_H
 #define TCROCE_DETOUR_H
 
+#include "psn.h"
 #include "rx.h"
 
 static inline void detour_take(const struct rx *rx)
@@ -20,15 +21,14 @@ static inline void detour_take(const struct rx *rx)
 	rx_count(rx, path_moves);
 }
 
-/* A request that has been executed has come again. */
+/* An executed request has come again. Each try starts over, though not always at the same PSN. */
 static inline void detour_if_unheard(const struct rx *rx, __u32 psn)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 
-	if (!resp->repeated)
-		resp->repeated = psn + 1;
-	else if (resp->repeated == psn + 1 && !rx->config->no_recovery)
+	if (resp->repeated && !psn_before(resp->repeated - 1, psn) && !rx->config->no_recovery)
 		detour_take(rx);
+	resp->repeated = psn + 1;
 }
 
 #endif /* TCROCE_DETOUR_H */

@@ -31,6 +31,18 @@ static inline struct tcroce_congestion *recovery_path(const struct rx *rx)
 	return &rx->entry->congestion;
 }
 
+/* A QP that is looking for a path needs many tries, whatever doubts there are about the RTT. */
+static inline void recovery_pace_tries(const struct rx *rx)
+{
+	const struct tcroce_congestion *cc = &rx->entry->congestion;
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (req->silences >= SILENCES_TO_MOVE && cc->rtt_us)
+		req->retry.try_us = max32(rtt_retry_us(cc), RTT_TRY_LOSSY_US);
+	else
+		req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+}
+
 static inline void recovery_close_gap(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -297,7 +309,7 @@ static __noinline void recovery_clocks(const struct rx *rx)
 	bool early = !rx->config->no_recovery;
 	enum retry_action action;
 
-	req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+	recovery_pace_tries(rx);
 	action = retry_expire(rx->entry, early, bpf_tcroce_excuse(rx->qp), rx_now(rx));
 	if (action == RETRY_WAIT || req->unacked_psn == req->next_psn)
 		return;

@@ -284,7 +284,7 @@ static inline void requester_grant(const struct rx *rx)
 		req->grant = grant_for(1);
 	else
 		req->grant = grant_widened(cc->grant, req->alone ? arrived : TCROCE_MAX_WINDOW);
-	req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+	recovery_pace_tries(rx);
 	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, !rx->config->no_recovery);
 }
 

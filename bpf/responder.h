@@ -179,7 +179,7 @@ static inline void responder_excuse_read(const struct rx *rx, __u32 psn)
 }
 
 /* The peer missed our answer. READs are read again; the rest are not executed twice. */
-static inline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
+static __noinline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	__u32 since = psn_distance(pkt->psn, resp->epsn), span = request_span(pkt, rx->entry->mtu);

@@ -134,7 +134,7 @@ struct tcroce_responder {
 	__u16 blocked;		/* module: the verdict that stops the response below, or 0 */
 	__u32 blocked_psn;	/* module: its next packet, */
 	__u32 blocked_end_psn;	/* its end, */
-	__u32 repeated;		/* the first PSN to come again since progress, plus 1; or 0 */
+	__u32 repeated;		/* the last PSN to come again since progress, plus 1; or 0 */
 	__aligned_u64 blocked_ns;	/* and since when */
 	__aligned_u64 stalled_ns;	/* since when paging holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */

@@ -110,11 +110,17 @@ static inline __u64 rtt_answer_ns(const struct tcroce_congestion *cc)
 	return (cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4)) * 1000ull;
 }
 
+/* The least time between two tries. */
+static inline __u32 rtt_retry_us(const struct tcroce_congestion *cc)
+{
+	return 2 * cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+}
+
 /* The silence that draws an early try. */
 static inline __u32 rtt_try_us(const struct tcroce_congestion *cc, __u64 now_ns)
 {
 	bool lossy = cc->loss_ns && now_ns - cc->loss_ns < RTT_LOSS_MEMORY_NS;
-	__u32 us = 2 * cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+	__u32 us = rtt_retry_us(cc);
 
 	if (!cc->rtt_us)
 		return lossy ? RTT_UNANSWERED_US : RTT_UNMEASURED_US;

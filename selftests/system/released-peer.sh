@@ -14,9 +14,9 @@ RELEASED=$TOP/build/released
 both_ends_recover_selectively() {
 	impair loss 3%
 	spawn a tcroce trace >"$TMP/trace"
-	mix_between --rounds 3 --timeout 17
-	grep -m1 'rx REPORT' "$TMP/trace"
-	grep -m1 'tx REPORT' "$TMP/trace"
+	mix_between --rounds 8 --timeout 17
+	wait_for grep -m1 'rx REPORT' "$TMP/trace"
+	wait_for grep -m1 'tx REPORT' "$TMP/trace"
 	expect_eq "$(on b cat "/sys/class/infiniband/${DEV[b]}/ports/1/hw_counters/drop_bad_opcode")" 0
 }
 

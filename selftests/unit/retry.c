@@ -128,6 +128,28 @@ TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_ti
 	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
 }
 
+TEST(a_qp_in_search_of_a_path_tries_often_although_the_rtt_is_in_doubt)
+{
+	post_one();
+	host.peer.rtt_us = 3000;
+	host.peer.doubts = RTT_MAX_DOUBTS;
+	wait_for_failure();
+	CHECK(host.entry->counters.path_moves > 6 * TIMEOUT_NS / 10000000);
+}
+
+TEST(the_responder_moves_although_the_first_try_reached_it_only_in_part)
+{
+	host_reset(QPT_RC, false, 0);
+	arrive(OPCODE_SEND, 0, 0);
+	arrive(OPCODE_SEND, 1, 0);
+	arrive(OPCODE_SEND, 1, 0);
+	CHECK_EQ(host.entry->counters.path_moves, 0);
+	arrive(OPCODE_SEND, 0, 0);
+	arrive(OPCODE_SEND, 1, 0);
+	arrive(OPCODE_SEND, 0, 0);
+	CHECK_EQ(host.entry->counters.path_moves, 2);
+}
+
 TEST(heavy_loss_on_the_way_to_a_live_peer_stretches_the_retries_but_not_for_ever)
 {
 	post_one();
