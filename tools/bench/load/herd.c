@@ -77,7 +77,7 @@ static void complete(struct herd *h, const struct ibv_wc *wc, bool counting)
 	struct member *member = &h->members[qp];
 	uint64_t n = member->completed++;
 
-	if (wc->status && wc->status != IBV_WC_RETRY_EXC_ERR && !member->lost)
+	if (wc->status && wc->status != IBV_WC_RETRY_EXC_ERR && wc->status != IBV_WC_WR_FLUSH_ERR)
 		errx(1, "QP error: %s", ibv_wc_status_str(wc->status));
 	if (wc->status) {
 		h->lost += !member->lost;
