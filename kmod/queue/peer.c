@@ -107,7 +107,7 @@ void tcroce_peer_load(struct tcroce_qp *qp)
 	struct tcroce_congestion *state = &tcroce_entry(qp)->congestion;
 	struct tcroce_peer *peer = qp->share.peer;
 
-	if (data_race(peer->author) != qp) {
+	if (READ_ONCE(peer->author) != qp) {
 		guard(spinlock)(&peer->lock);
 		*state = peer->state;
 	}
@@ -124,7 +124,7 @@ void tcroce_peer_store(struct tcroce_qp *qp)
 	if ((s32)(state->cuts - peer->state.cuts) < 0)
 		return;
 	peer->state = *state;
-	peer->author = qp;
+	WRITE_ONCE(peer->author, qp);
 }
 
 static struct tcroce_share *first_in_line(struct tcroce_peer *peer)
@@ -149,9 +149,9 @@ static bool share_is_ample(const struct tcroce_share *share, u32 packets)
 {
 	const struct tcroce_peer *peer = share->peer;
 
-	return list_empty(&peer->line) && !data_race(peer->state.open_ns) &&
+	return list_empty(&peer->line) && !READ_ONCE(peer->state.open_ns) &&
 	       atomic_read(&peer->in_flight) - share->counted + packets <=
-	       data_race(peer->state.grant.window);
+	       READ_ONCE(peer->state.grant.window);
 }
 
 /* How many of @wanted packets may go now. With none, the QP is run again at its turn. */
@@ -229,5 +229,5 @@ void tcroce_share_end(struct tcroce_qp *qp)
 	share_settle(qp, 0);
 	guard(spinlock)(&peer->lock);
 	if (peer->author == qp)
-		peer->author = NULL;
+		WRITE_ONCE(peer->author, NULL);
 }
