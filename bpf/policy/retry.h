@@ -8,7 +8,7 @@
  *
  * A QP that waits for its turn in the peer's window has asked nothing, so while the peer
  * answers others that time is not counted. While it answers nobody, the retries are spent
- * all the same, on loan, and the last is made out of turn. So every QP to a dead peer fails
+ * all the same, on loan, and the last are made out of turn. So every QP to a dead peer fails
  * when its attributes say, and none without a try of its own.
  */
 #ifndef TCROCE_RETRY_H

@@ -105,15 +105,20 @@ static inline void rtt_doubt(struct tcroce_congestion *cc)
 }
 
 /* How long an answer may take before its absence means something. */
+static inline __u32 rtt_answer_us(const struct tcroce_congestion *cc)
+{
+	return cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+}
+
 static inline __u64 rtt_answer_ns(const struct tcroce_congestion *cc)
 {
-	return (cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4)) * 1000ull;
+	return rtt_answer_us(cc) * 1000ull;
 }
 
 /* The least time between two tries. */
 static inline __u32 rtt_retry_us(const struct tcroce_congestion *cc)
 {
-	return 2 * cc->rtt_us + max32(2 * cc->rtt_var_us, cc->rtt_us / 4);
+	return cc->rtt_us + rtt_answer_us(cc);
 }
 
 /* The silence that draws an early try. */

@@ -159,8 +159,11 @@ static struct tcroce_held *keep_packet(struct tcroce_qp *qp, struct tcroce_hold 
 	struct tcroce_held *held;
 
 	/* One that has met a page fault again just goes back. */
-	if (arrival->packet.held)
-		return xchg(&qp->unheld, NULL);
+	if (arrival->packet.held) {
+		held = qp->unheld;
+		qp->unheld = NULL;
+		return held;
+	}
 	held = new_held(qp, hold, arrival->packet.roce.length);
 	if (!held)
 		return NULL;

@@ -61,8 +61,10 @@ struct tcroce_peer *tcroce_peer_get(const struct tcroce_dev *dev, const struct t
 
 void tcroce_peer_put(struct tcroce_peer *peer)
 {
+	if (!peer)
+		return;
 	guard(mutex)(&peers_mutex);
-	if (!peer || --peer->users)
+	if (--peer->users)
 		return;
 	rb_erase(&peer->node, &peers);
 	kfree(peer);

@@ -140,7 +140,7 @@ struct tcroce_responder_state {
 	struct tcroce_replay *replays;	/* the last max_dest_rd_atomic atomics */
 };
 
-/* A QP's part in its peer's window; see peer.c. The peer's lock guards all but waits. */
+/* A QP's part in its peer's window; see peer.c. Other QPs see the line, under its lock. */
 struct tcroce_share {
 	struct tcroce_peer *peer;	/* of a reliable QP, from RTR on */
 	struct list_head line;

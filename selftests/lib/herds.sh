@@ -59,7 +59,7 @@ switched() {
 	for host; do
 		number=$((number + 1))
 		ADDR[$host]=10.77.0.$number ADDR6[$host]=fd77::$number IFACE[$host]=eth0
-		[[ ${PLACE[$host]-} == here ]] || add_namespace "$host"
+		add_namespace "$host"
 		add_veth "$host" eth0 switch "to_$host"
 		ip_on switch "link set to_$host master bridge0"
 		ip_on "$host" "link set eth0 gso_max_segs 1"
