@@ -13,15 +13,9 @@ OBJECT = $(DESTDIR)$(PREFIX)/lib/tcroce/tcroce.bpf.o
 
 all: $(O)/tcroce.bpf.o
 
-# The verifier refuses a function that ends with a stack pointer in r0, even if it returns nothing.
-# Which functions those are is the optimizer's choice, so r0 is cleared once it has made it.
-CLEAR_R0 := s/^  ret void/  call void asm sideeffect "r0 = 0", "~{r0},~{memory}"()\n&/
-
 $(O)/tcroce.bpf.o: tcroce.bpf.c $(wildcard *.h */*.h */*.def) Makefile
 	@mkdir -p $(O)
-	$(CLANG) $(BPF_CFLAGS) -S -emit-llvm $< -o $(@:.o=.ll)
-	sed -i '$(CLEAR_R0)' $(@:.o=.ll)
-	$(CLANG) --target=bpf -mcpu=v3 -O2 -Xclang -disable-llvm-passes -c $(@:.o=.ll) -o $@
+	$(CLANG) $(BPF_CFLAGS) -c $< -o $@
 
 install: all
 	install -D -m 644 $(O)/tcroce.bpf.o $(OBJECT)

@@ -10,8 +10,8 @@
 #define CNP_INTERVAL_NS		50000
 
 /* ACKs, NAKs and reports speak for all earlier PSNs, so they follow pending responses. */
-static __noinline int control_aeth(const struct rx *rx, __u8 syndrome, __u32 psn,
-				   enum tcroce_control_mode mode)
+static __subprogram int control_aeth(const struct rx *rx, __u8 syndrome, __u32 psn,
+				     enum tcroce_control_mode mode)
 {
 	struct rx_control *control = &rx->state->control;
 

@@ -28,14 +28,14 @@ struct tx {
 };
 
 /* Traces the current packet, and applies the fault rules to it. */
-static __noinline void tx_watch_packet(const struct tx *tx)
+static __subprogram int tx_watch_packet(const struct tx *tx)
 {
 	enum tcroce_fault_action fault = FAULT_UNUSED;
 	struct tx_state *state = tx->state;
 	struct train *train = &state->train;
 
 	if (!train_load(train, tx->skb))
-		return;
+		return 0;
 	if (tx->config->faults)
 		fault = fault_pick(train, state->note.dev, state->note.qpn, DIR_TX);
 	if (trace_wanted(tx->config, state->note.qpn))
@@ -46,6 +46,7 @@ static __noinline void tx_watch_packet(const struct tx *tx)
 	if (fault == FAULT_DROP)
 		state->dropped = true;
 	train->sums[0].crc ^= fault == FAULT_CORRUPT;
+	return 0;
 }
 
 static long tx_stamp_packets(__u64 index, void *context)
@@ -81,7 +82,7 @@ static __always_inline __u32 tx_check_flow(const struct tx *tx, struct tcroce_qp
 			      (__u32)train_source_port(&train->head) << 16 | note->av_serial);
 }
 
-static __noinline void tx_forbidden(const struct tx *tx, struct tcroce_qp_entry *entry, __u32 stop)
+static __subprogram int tx_forbidden(const struct tx *tx, struct tcroce_qp_entry *entry, __u32 stop)
 {
 	struct tx_state *state = tx->state;
 	struct tcroce_stats_entry *stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
@@ -99,6 +100,7 @@ static __noinline void tx_forbidden(const struct tx *tx, struct tcroce_qp_entry 
 	why->id = state->note.qpn;
 	firewall_explain(why, &state->train.flow, stop);
 	bpf_tcroce_explain(tx->skb, why);
+	return 0;
 }
 
 static inline void tx_count(const struct tx_state *state, struct tcroce_qp_entry *entry)

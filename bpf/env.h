@@ -9,6 +9,7 @@
 #ifdef TCROCE_ENV
 #include TCROCE_ENV
 #define __verified_once		static
+#define __subprogram		__noinline
 #else
 #include <linux/bpf.h>
 #include <linux/pkt_cls.h>
@@ -16,6 +17,12 @@
 
 /* A global function is verified by itself, and not again for each path that calls it. */
 #define __verified_once		__noinline
+
+/*
+ * A function with a frame of its own. The verifier refuses one that ends with a stack pointer in
+ * r0, so each returns a value. The attribute "used" keeps the compiler from dropping that value.
+ */
+#define __subprogram		__noinline __attribute__((used))
 
 #define shared_add(counter, n)	__sync_fetch_and_add(counter, n)
 

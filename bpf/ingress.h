@@ -225,17 +225,6 @@ static long rx_run(__u64 index, void *context)
 	return !state->multicast && !state->train.len;
 }
 
-/* Most of the program lies below this. */
-__verified_once int rx_runs(struct __sk_buff *skb, struct rx_state *state,
-			    const struct tcroce_config_entry *config, struct tcroce_stats_entry *stats)
-{
-	struct rx rx = { .skb = skb, .state = state, .config = config, .stats = stats };
-
-	if (!state || !config || !stats)
-		return 0;
-	return bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
-}
-
 /* tcx knows no verdict for a frame that has been taken, and would pass it on. */
 static inline int rx_taken(__u32 device)
 {
@@ -287,7 +276,7 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 		    fault_delays(skb, &state->train, state->note.dev))
 			goto out;
 	}
-	rx_runs(skb, state, rx.config, rx.stats);
+	bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
 out:
 	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
 	return state->multicast ? TC_ACT_UNSPEC : rx_taken(device);

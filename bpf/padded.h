@@ -29,7 +29,7 @@ static inline __u32 padded_next_psn(const struct tcroce_responder *resp)
 }
 
 /* Returns whether it has taken the UC packet that has just arrived. */
-static __noinline bool padded_park(const struct rx *rx)
+static __subprogram bool padded_park(const struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	__u32 next = padded_next_psn(resp);
@@ -49,7 +49,7 @@ static __noinline bool padded_park(const struct rx *rx)
 }
 
 /* Makes the first parked packet the current one, if it need wait no longer. */
-static __noinline bool padded_unpark(const struct rx *rx)
+static __subprogram bool padded_unpark(const struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	__u32 next = padded_next_psn(resp), end = rx->state->run.unpark_end;

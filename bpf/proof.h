@@ -12,7 +12,7 @@ static inline __u32 proof_own_token(const struct rx *rx)
 }
 
 /* At the end of a run of an unproved QP. Loss or a page fault is when the extensions would help. */
-static __noinline void proof_ask(const struct rx *rx)
+static __subprogram int proof_ask(const struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	struct rx_control *control = &rx->state->control;
@@ -20,26 +20,28 @@ static __noinline void proof_ask(const struct rx *rx)
 
 	if (!offer_worth_a_look(resp, rx->entry->counters.rx_packets, trouble) ||
 	    !offer_due(recovery_path(rx), trouble))
-		return;
+		return 0;
 	resp->offers++;
 	roce_put_bth(control->bth, ROCE_OPCODE_OFFER, OFFER_QPN, rx->entry->peer_qpn);
 	control->token = to_be32(proof_own_token(rx));
 	bpf_tcroce_control(rx->qp, control, ROCE_BTH_LEN + sizeof(control->token), CONTROL_AT_ONCE);
+	return 0;
 }
 
 /* An offer or a proof, whose token has been checked. */
-static __noinline void proof_packet(const struct rx *rx)
+static __subprogram int proof_packet(const struct rx *rx)
 {
 	struct rx_control *control = &rx->state->control;
 
 	if (rx->config->no_recovery)
-		return;
+		return 0;
 	rx->entry->peer_is_tcroce = true;
 	recovery_path(rx)->offer_chances = OFFER_PEER_PROVED;
 	if (rx->state->packet.roce.op != OP_OFFER)
-		return;
+		return 0;
 	roce_put_bth(control->bth, ROCE_OPCODE_PROOF, rx->entry->peer_qpn, proof_own_token(rx));
 	bpf_tcroce_control(rx->qp, control, ROCE_BTH_LEN, CONTROL_AT_ONCE);
+	return 0;
 }
 
 #endif /* TCROCE_PROOF_H */

@@ -65,7 +65,7 @@ static inline void recovery_close_gap(const struct rx *rx)
 		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
 }
 
-static __noinline void recovery_lost(const struct rx *rx, __u32 packets)
+static inline void recovery_lost(const struct rx *rx, __u32 packets)
 {
 	struct tcroce_congestion *cc = recovery_path(rx);
 
@@ -73,7 +73,7 @@ static __noinline void recovery_lost(const struct rx *rx, __u32 packets)
 }
 
 /* Sends everything again, so what was known of later PSNs will be told anew. */
-static __noinline void recovery_go_back(const struct rx *rx)
+static __subprogram int recovery_go_back(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -83,6 +83,7 @@ static __noinline void recovery_go_back(const struct rx *rx)
 	req->timed_ns = 0;
 	recovery_close_gap(rx);
 	bpf_tcroce_resend(rx->qp, RESEND_ALL, req->unacked_psn, 0);
+	return 0;
 }
 
 /* Spends a retry, or gives up if none is left. */
@@ -113,16 +114,17 @@ static inline void recovery_not_ready(const struct rx *rx, __u8 syndrome)
 }
 
 /* A sequence error, told by a NAK or implied by a response. It costs a retry, once. */
-static __noinline void recovery_sequence_error(const struct rx *rx)
+static __subprogram int recovery_sequence_error(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
 	if (req->went_back)
-		return;
+		return 0;
 	recovery_lost(rx, 1);
 	req->retry.sent_ns = rx_now(rx);
 	if (recovery_may_retry(rx))
 		recovery_go_back(rx);
+	return 0;
 }
 
 /* One pass over a list of holes. It resends at half the rate at which packets arrive. */
@@ -143,7 +145,7 @@ static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 					 rx_now(pass->rx));
 }
 
-static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __u32 end)
+static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, __u32 end)
 {
 	const struct rx *rx = pass->rx;
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -151,7 +153,7 @@ static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __
 	start = repair_from(pass->repair, pass->overdue_end, start, end);
 	end = psn_earlier(end, psn_add(start, rx->state->repairs_left));
 	if (start == end)
-		return;
+		return 0;
 	rx->state->repairs_left -= psn_distance(start, end);
 	repair_resent(pass->repair, end);
 	/* Karn's rule: the answer could be to either copy. */
@@ -160,6 +162,7 @@ static __noinline void pass_hole(const struct repair_pass *pass, __u32 start, __
 	recovery_lost(rx, psn_distance(start, end));
 	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
+	return 0;
 }
 
 static inline void pass_end(const struct repair_pass *pass)
@@ -275,7 +278,7 @@ static inline void recovery_judge_silence(const struct rx *rx, bool timed_out)
 }
 
 /* Progress has ended a silence. */
-static __noinline void recovery_try_answered(const struct rx *rx)
+static __subprogram int recovery_try_answered(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_congestion *cc = &rx->entry->congestion;
@@ -286,13 +289,14 @@ static __noinline void recovery_try_answered(const struct rx *rx)
 		req->retry.sent_ns - req->retry.try_us * 1000ull, rx_now(rx));
 	cc->loss_ns = loss_ns;
 	req->silences = 0;
+	return 0;
 }
 
 /*
  * Silence: the tail was lost, or a NAK, or a retransmission. The newest packet
  * makes a tcroce peer report all that it lacks, and the oldest is likely among it.
  */
-static __noinline void recovery_try_again(const struct rx *rx, bool timed_out)
+static __subprogram int recovery_try_again(const struct rx *rx, bool timed_out)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	__u32 newest = psn_prev(req->next_psn);
@@ -304,17 +308,18 @@ static __noinline void recovery_try_again(const struct rx *rx, bool timed_out)
 
 	if (!rx_selective(rx) || req->silences == SILENCES_TO_GO_BACK || req->went_back) {
 		recovery_go_back(rx);
-		return;
+		return 0;
 	}
 	req->timed_ns = 0;
 	bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, req->unacked_psn, 1);
 	/* The two may well be one READ, whose responses would come twice. */
 	if (newest != req->unacked_psn && req->response_psn != req->unacked_psn)
 		bpf_tcroce_resend(rx->qp, RESEND_REQUESTS, newest, 1);
+	return 0;
 }
 
 /* At a wake-up, while requests are outstanding or in line. */
-static __noinline void recovery_clocks(const struct rx *rx)
+static __subprogram int recovery_clocks(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_congestion *cc = recovery_path(rx);
@@ -324,11 +329,11 @@ static __noinline void recovery_clocks(const struct rx *rx)
 	recovery_pace_tries(rx);
 	action = retry_expire(rx->entry, early, bpf_tcroce_excuse(rx->qp), rx_now(rx));
 	if (action == RETRY_WAIT || req->unacked_psn == req->next_psn)
-		return;
+		return 0;
 	if (action == RETRY_EARLY) {
 		rx_count(rx, probes);
 		recovery_try_again(rx, false);
-		return;
+		return 0;
 	}
 
 	rx_count(rx, timeouts);
@@ -336,6 +341,7 @@ static __noinline void recovery_clocks(const struct rx *rx)
 	/* An early try may be on its way. */
 	if (recovery_may_retry(rx) && (!early || rx_now(rx) - req->retry.sent_ns >= rtt_answer_ns(cc)))
 		recovery_try_again(rx, true);
+	return 0;
 }
 
 /* What we know was dropped in this host is sent again shortly. */

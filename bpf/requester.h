@@ -45,7 +45,7 @@ static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
 }
 
 /* The peer has executed everything before @end_psn. */
-static __noinline void requester_executed(const struct rx *rx, __u32 end_psn)
+static __subprogram int requester_executed(const struct rx *rx, __u32 end_psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -58,6 +58,7 @@ static __noinline void requester_executed(const struct rx *rx, __u32 end_psn)
 	end_psn = psn_earlier(req->executed_psn, req->response_psn);
 	if (psn_before(req->unacked_psn, end_psn) && !bpf_tcroce_acked(rx->qp, end_psn))
 		requester_progress(rx, end_psn);
+	return 0;
 }
 
 /* The packet with @psn has reached the peer. */
@@ -174,7 +175,7 @@ static inline void requester_congested(const struct rx *rx)
 	cc_notified(recovery_path(rx), rx_now(rx));
 }
 
-static __noinline void requester_packet(const struct rx *rx)
+static __subprogram int requester_packet(const struct rx *rx)
 {
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -186,14 +187,14 @@ static __noinline void requester_packet(const struct rx *rx)
 			rx_count(rx, acks_received);
 			if (psn_add(pkt->psn, 1) != req->unacked_psn)
 				rtt_reordered(recovery_path(rx));
-			return;
+			return 0;
 		}
 		if (pkt->op <= OP_ATOMIC_ACK && psn_before(pkt->psn, req->unacked_psn)) {
 			rx_count(rx, needless_retransmissions);
 			gap_duplicate(&req->gap, pkt->psn);
 		}
 		rx_drop(rx, TCROCE_DROP_stale_response, REASON_stale_response);
-		return;
+		return 0;
 	}
 
 	requester_heard(rx);
@@ -212,10 +213,11 @@ static __noinline void requester_packet(const struct rx *rx)
 	} else {
 		rx_drop(rx, TCROCE_DROP_bad_header, REASON_bad_header);
 	}
+	return 0;
 }
 
 /* The end of a run. */
-static __noinline void requester_finish(const struct rx *rx)
+static __subprogram int requester_finish(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -224,13 +226,13 @@ static __noinline void requester_finish(const struct rx *rx)
 		bpf_tcroce_fail(rx->qp, error_at_requester(req->fatal_nak),
 				reason_at_requester(req->fatal_nak));
 		req->fatal_nak = 0;
-		return;
+		return 0;
 	}
 
 	if (rx->state->wake_key && requester_waits(req)) {
 		recovery_clocks(rx);
 		if (!qp_sends(rx->entry))
-			return;
+			return 0;
 	}
 
 	if (req->stalled || rx->state->run.unfinished)
@@ -239,6 +241,7 @@ static __noinline void requester_finish(const struct rx *rx)
 		recovery_tend_gap(rx);
 	else if (req->gap.due_ns || req->gap.held)
 		recovery_close_gap(rx);
+	return 0;
 }
 
 /*
@@ -269,7 +272,7 @@ static inline void requester_grant(const struct rx *rx)
 }
 
 /* Tells the module what it may send until the next run. Returns when that has to be. */
-static __noinline __u64 requester_plan(const struct rx *rx)
+static __subprogram __u64 requester_plan(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 

@@ -58,8 +58,8 @@ static inline void responder_stir_gap(const struct rx *rx, __u32 end_psn)
 }
 
 /* An error that ends the connection: NAK it, and have the module report it. */
-static __noinline void responder_fail(const struct rx *rx, enum tcroce_verdict verdict, __u32 psn,
-				      enum tcroce_reason reason)
+static __subprogram int responder_fail(const struct rx *rx, enum tcroce_verdict verdict, __u32 psn,
+				       enum tcroce_reason reason)
 {
 	reason = rx_explain(rx, reason);
 	if (verdict == VERDICT_NO_ACCESS)
@@ -68,6 +68,7 @@ static __noinline void responder_fail(const struct rx *rx, enum tcroce_verdict v
 		rx_count(rx, invalid_requests);
 	control_nak(rx, error_syndrome(verdict), psn);
 	bpf_tcroce_refuse(rx->qp, error_at_responder(verdict), psn, reason);
+	return 0;
 }
 
 static inline bool responder_permits(const struct rx *rx, const struct roce_packet *pkt)
@@ -189,7 +190,7 @@ static inline void responder_excuse_read(const struct rx *rx, __u32 psn)
 }
 
 /* The peer missed our answer. READs are read again; the rest are not executed twice. */
-static __noinline void responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
+static __subprogram int responder_duplicate(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	__u32 since = psn_distance(pkt->psn, resp->epsn), span = request_span(pkt, rx->entry->mtu);
@@ -201,17 +202,18 @@ static __noinline void responder_duplicate(const struct rx *rx, const struct roc
 		responder_excuse_read(rx, pkt->psn);
 	if (!roce_needs_response(pkt->op)) {
 		rx->state->run.ack_due = true;
-		return;
+		return 0;
 	}
 
 	/* Duplicates that cannot be genuine get no answer, and do no harm. */
 	if (!responder_permits(rx, pkt) || span > since)
-		return;
+		return 0;
 
 	/* A peer that goes back will ask again for all that follows too. */
 	bpf_tcroce_cancel(rx->qp, pkt->psn, rx_selective(rx) ? span : since);
 	bpf_tcroce_respond(rx->qp, &rx->state->packet, roce_aeth(AETH_ACK_NO_CREDITS, resp->msn),
 			   true);
+	return 0;
 }
 
 /*
@@ -262,27 +264,28 @@ static inline void responder_early(const struct rx *rx, const struct roce_packet
 }
 
 /* Until a request has been in sequence, any other may show where the peer began. */
-static __noinline void responder_note_stray(const struct rx *rx, __u32 psn)
+static __subprogram int responder_note_stray(const struct rx *rx, __u32 psn)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 
 	if (resp->unsettled & UNSETTLED_PSN && !psn_before(psn, resp->early_psn))
-		return;
+		return 0;
 	resp->early_psn = psn;
 	if (resp->progressed || resp->stalled_ns || resp->unsettled & UNSETTLED_RECEIVE)
-		return;
+		return 0;
 	resp->unsettled |= UNSETTLED_PSN;
 	rx_explain(rx, REASON_psn_mismatch);
+	return 0;
 }
 
-static __noinline void responder_packet(const struct rx *rx)
+static __subprogram int responder_packet(const struct rx *rx)
 {
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 	enum psn_verdict verdict = psn_classify(pkt->psn, rx->entry->responder.epsn);
 
 	if (verdict == PSN_EXPECTED) {
 		responder_expected(rx, pkt);
-		return;
+		return 0;
 	}
 
 	responder_note_stray(rx, pkt->psn);
@@ -291,6 +294,7 @@ static __noinline void responder_packet(const struct rx *rx)
 		responder_duplicate(rx, pkt);
 	else
 		responder_early(rx, pkt);
+	return 0;
 }
 
 /*
@@ -324,7 +328,7 @@ static inline void responder_tend_gap(struct rx *rx)
 }
 
 /* The end of a run. */
-static __noinline void responder_finish(struct rx *rx)
+static __subprogram int responder_finish(struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 
@@ -333,7 +337,7 @@ static __noinline void responder_finish(struct rx *rx)
 	if (resp->blocked == VERDICT_NO_ACCESS) {
 		responder_abort_read(rx);
 		if (!qp_receives(rx->entry))
-			return;
+			return 0;
 	}
 	if (rx->state->wake_key && rx_now(rx) >= delay_due_ns(&resp->delay)) {
 		delay_was_in_vain(&resp->delay);
@@ -351,6 +355,7 @@ static __noinline void responder_finish(struct rx *rx)
 	}
 	if (rx->state->run.ack_due)
 		control_ack(rx);
+	return 0;
 }
 
 static inline __u64 responder_due_ns(const struct tcroce_responder *resp)

@@ -68,7 +68,7 @@ struct rx {
 	struct rx_state *state;
 	const struct tcroce_config_entry *config;
 	struct tcroce_stats_entry *stats;
-	struct tcroce_lock *qp;
+	void *qp;	/* its lock. With that type here, clang would leave the struct out of the BTF */
 	struct tcroce_qp_entry *entry;
 };
 

@@ -83,7 +83,7 @@ static inline bool stretch_place(const struct rx *rx)
 }
 
 /* Returns false if the current packet still has to be dealt with, alone. */
-static __noinline bool stretch_execute(const struct rx *rx)
+static __subprogram bool stretch_execute(const struct rx *rx)
 {
 	struct rx_state *state = rx->state;
 	struct tcroce_packet *packet = &state->packet;

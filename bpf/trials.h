@@ -34,7 +34,7 @@ static long trials_add_pair(__u64 index, void *context)
 	return !!bpf_tcroce_control(rx->qp, control, len, CONTROL_IN_TRIAL);
 }
 
-static __noinline void trials_send(struct rx *rx)
+static __subprogram int trials_send(struct rx *rx)
 {
 	struct rx_state *state = rx->state;
 
@@ -45,6 +45,7 @@ static __noinline void trials_send(struct rx *rx)
 		bpf_loop(TRIAL_PAIRS, trials_add_pair, rx, 0);
 	rx->stats->device.trials += !!state->cursor;
 	trial_begun(&rx->entry->trial, trial_clock(&rx->entry->counters), state->cursor);
+	return 0;
 }
 
 static inline void trials_packet(const struct rx *rx)

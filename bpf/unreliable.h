@@ -74,15 +74,15 @@ static inline enum tcroce_reason unreliable_fault(const struct rx *rx,
 }
 
 /* With REASON_NONE, @verdict is the module's. */
-static __noinline void unreliable_refuse(const struct rx *rx, enum tcroce_verdict verdict,
-					 enum tcroce_reason fault)
+static __subprogram int unreliable_refuse(const struct rx *rx, enum tcroce_verdict verdict,
+					  enum tcroce_reason fault)
 {
 	enum tcroce_drop drop = TCROCE_DROP_broken_message;
 
 	if (verdict == VERDICT_LOCAL_ERROR) {
 		bpf_tcroce_refuse(rx->qp, error_at_responder(verdict), rx->state->packet.roce.psn,
 				  rx_explain(rx, REASON_NONE));
-		return;
+		return 0;
 	}
 	if (verdict == VERDICT_NO_RECEIVE) {
 		drop = TCROCE_DROP_no_receive;
@@ -95,9 +95,10 @@ static __noinline void unreliable_refuse(const struct rx *rx, enum tcroce_verdic
 		drop = TCROCE_DROP_no_access;
 	}
 	rx_drop(rx, drop, fault);
+	return 0;
 }
 
-static __noinline void unreliable_packet(const struct rx *rx)
+static __subprogram int unreliable_packet(const struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	struct tcroce_packet *packet = &rx->state->packet;
@@ -107,12 +108,12 @@ static __noinline void unreliable_packet(const struct rx *rx)
 
 	if (rx->state->run.transport == ROCE_UC && !packet->held &&
 	    (resp->gap.due_ns || rx_padded(rx)) && padded_park(rx))
-		return;
+		return 0;
 	if (resp->gap.held && !unreliable_from_queue(rx)) {
 		/* Try the head again too, in case its wake-up was lost. */
 		rx->state->run.retry_paging[SIDE_REQUESTS] = true;
 		unreliable_queue(rx);
-		return;
+		return 0;
 	}
 
 	fault = unreliable_fault(rx, pkt);
@@ -121,7 +122,7 @@ static __noinline void unreliable_packet(const struct rx *rx)
 		rx->state->run.retry_paging[SIDE_REQUESTS] = false;
 		resp->stalled_ns = rx_now(rx);
 		unreliable_queue(rx);
-		return;
+		return 0;
 	}
 
 	resp->stalled_ns = 0;
@@ -131,6 +132,7 @@ static __noinline void unreliable_packet(const struct rx *rx)
 		unreliable_refuse(rx, verdict, fault);
 	resp->epsn = psn_add(pkt->psn, 1);
 	resp->open_op = verdict == VERDICT_DONE ? request_leaves_open(pkt) : OP_NONE;
+	return 0;
 }
 
 #endif /* TCROCE_UNRELIABLE_H */

@@ -22,6 +22,11 @@
 #define to_be32(x)	from_be32(x)
 #endif
 
+/* BPF allows eight frames, so the source and not the optimizer says which functions get one. */
+#ifdef __bpf__
+#define inline inline __attribute__((always_inline))
+#endif
+
 static inline __u32 min32(__u32 a, __u32 b)
 {
 	return a < b ? a : b;
@@ -33,6 +38,11 @@ static inline __u64 min64(__u64 a, __u64 b)
 }
 
 static inline __u32 max32(__u32 a, __u32 b)
+{
+	return a > b ? a : b;
+}
+
+static inline __u64 max64(__u64 a, __u64 b)
 {
 	return a > b ? a : b;
 }

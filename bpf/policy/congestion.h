@@ -157,9 +157,8 @@ static inline __u32 cc_drained(const struct tcroce_congestion *cc)
 	return cc->fine_window * max32(wanted_us * 256 / standing_us, 128) / 256;
 }
 
-/* @packets that left at @sent_ns were lost. As a call, it would be BPF's ninth frame. */
-static __always_inline void cc_lost(struct tcroce_congestion *cc, __u32 packets, __u64 sent_ns,
-				    __u64 now_ns)
+/* @packets that left at @sent_ns were lost. */
+static inline void cc_lost(struct tcroce_congestion *cc, __u32 packets, __u64 sent_ns, __u64 now_ns)
 {
 	cc->loss_ns = now_ns;
 	cc->lost = min32(cc->lost + packets, CC_MAX_WINDOW);
