@@ -27,15 +27,15 @@ static __subprogram int control_aeth(const struct rx *rx, __u8 syndrome, __u32 p
 static inline void control_ack(const struct rx *rx)
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
+	const struct rx_state *state = rx->state;
 	enum tcroce_control_mode mode = CONTROL_IN_ORDER;
 	bool replaces = resp->delay.waiting;
+	bool conversation = delay_in_conversation(&resp->delay, rx->entry->requester.next_psn) &&
+			    rx_selective(rx) && !resp->open_op;
 
-	if (delay_pays(&resp->delay, rx->entry->requester.next_psn) && rx_selective(rx) &&
-	    !resp->open_op && !rx->state->run.out_of_order)
-		mode = CONTROL_DELAYED;
-	else if (delay_for_round(rx->state->train.end - rx->state->train.head.start) &&
-		 !rx->state->wake_key && !rx->state->run.out_of_order)
-		mode = CONTROL_AFTER_ROUND;
+	if (!state->run.out_of_order)
+		mode = delay_mode(conversation ? bpf_tcroce_status(rx->qp) : 0,
+				  state->wake_key ? 0 : state->train.end - state->train.head.start);
 	if (control_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(resp->epsn), mode))
 		return;
 	rx_add(rx, acks_sent, !replaces);

@@ -145,8 +145,8 @@ static inline int egress(struct __sk_buff *skb)
 
 	if (bpf_tcroce_claim(skb, &note))
 		return TC_ACT_UNSPEC;
-	if (note.flags & NOTE_PROBE)
-		return bpf_redirect(skb->ifindex, BPF_F_INGRESS);
+	if (note.flags & NOTE_SELF)
+		return train_taken(bpf_tcroce_device(skb));
 
 	state = bpf_map_lookup_elem(&tcroce_tx_state, &zero);
 	tx.config = bpf_map_lookup_elem(&tcroce_config, &note.dev);

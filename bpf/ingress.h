@@ -62,7 +62,7 @@ static inline void rx_congestion_mark(const struct rx *rx, enum roce_op op)
 	control_cnp(rx);
 	/* It is our window that lets READ responses flow. */
 	if (op == OP_READ_RESPONSE)
-		requester_congested(rx);
+		cc_notified(peer_path(rx, WAY_IN), rx_now(rx));
 }
 
 /* Makes the train's next packet the current one, if it passes the checks. */
@@ -113,7 +113,7 @@ static long rx_step(__u64 index, void *context)
 	if (op == OP_CNP) {
 		rx_count(rx, cnps_received);
 		if (!rx->config->no_congestion && rx_reliable(rx))
-			requester_congested(rx);
+			requester_notified(rx);
 	} else if (op == OP_OFFER || op == OP_PROOF) {
 		proof_packet(rx);
 	} else if (op == OP_TRIAL) {
@@ -146,8 +146,8 @@ static inline __u64 rx_finish(struct rx *rx)
 			requester_finish(rx);
 		if (qp_sends(rx->entry))
 			due_ns = requester_plan(rx);
-		else if (rx->state->run.shared && qp_receives(rx->entry))
-			recovery_store_path(rx);
+		else if (rx->state->run.changed)
+			peer_finish(rx);
 		if (qp_receives(rx->entry))
 			due_ns = min64(due_ns, responder_due_ns(&rx->entry->responder));
 	} else if (qp_receives(rx->entry)) {
@@ -161,10 +161,13 @@ static inline void rx_locked_run(struct rx *rx)
 	struct rx_state *state = rx->state;
 
 	__builtin_memset(&state->run, 0, sizeof(state->run));
+	state->run.now_ns = bpf_ktime_get_ns();
 	state->note.qpn = rx->entry->qpn;
 	state->run.retry_paging[SIDE_REQUESTS] = !!state->wake_key;
 	state->run.retry_paging[SIDE_RESPONSES] = !!state->wake_key;
 	validate_run(rx);
+	if (!rx->peer->paths[WAY_IN].window)
+		peer_start(rx);
 	if (state->unjudged)
 		validate_flow(rx, state->run.from_peer && state->run.transport != ROCE_UD &&
 				  state->note.gid_index == rx->entry->gid_index ?
@@ -186,14 +189,19 @@ static inline void rx_no_qp(const struct rx *rx)
 	validate_next(rx, drop);
 }
 
-/* Whose turn is it? A group's members each get the whole train. */
+/* The QP of the next run. A wake-up lists its QPs, and a group's members each get the whole train. */
 static inline __u32 rx_next_key(const struct rx *rx, __u32 index)
 {
 	struct rx_state *state = rx->state;
 	__u32 key;
 
-	if (state->wake_key)
+	if (state->wake_key) {
+		if (index >= TCROCE_WAKE_KEYS ||
+		    bpf_tcroce_read(rx->skb, rx->skb->len - (TCROCE_WAKE_KEYS - index) * sizeof(key),
+				    &state->wake_key, sizeof(key)))
+			return 0;
 		return state->wake_key;
+	}
 	if (state->multicast) {
 		key = bpf_tcroce_member(rx->skb, &state->local, index);
 		train_rewind(&state->train);
@@ -208,39 +216,76 @@ static long rx_run(__u64 index, void *context)
 {
 	struct rx rx = *(const struct rx *)context;
 	struct rx_state *state = rx.state;
+	bool listed = state->multicast || state->wake_key;
 	__u32 key = rx_next_key(&rx, index);
+	bool ran = false;
 
-	if (state->multicast && !key)
+	if (listed && !key)
 		return 1;
 
-	rx.qp = bpf_tcroce_qp_lock(rx.skb, key);
+	rx.qp = bpf_tcroce_run_begin(rx.skb, key);
 	if (rx.qp) {
 		rx.entry = bpf_map_lookup_elem(&tcroce_qps, &key);
-		if (rx.entry)
+		rx.peer = (void *)bpf_tcroce_peer(rx.qp, sizeof(*rx.peer));
+		ran = rx.entry && rx.peer;
+		if (ran)
 			rx_locked_run(&rx);
-		bpf_tcroce_qp_unlock(rx.qp);
+		bpf_tcroce_run_end_and_send(rx.qp);
 	}
-	if ((!rx.qp || !rx.entry) && state->train.len && !state->multicast)
+	if (listed)
+		return 0;
+	if (!ran && state->train.len)
 		rx_no_qp(&rx);
-	return !state->multicast && !state->train.len;
+	return !state->train.len;
 }
 
-/* tcx knows no verdict for a frame that has been taken, and would pass it on. */
-static inline int rx_taken(__u32 device)
+enum rx_fate {
+	RX_NOT_OURS,
+	RX_TAKEN,		/* dropped whole, or kept for later */
+	RX_RUN,
+};
+
+/* The checks that hold for a whole frame. They take much stack, which the runs then have back. */
+static __subprogram enum rx_fate rx_open(const struct rx *rx, __u32 device)
 {
-	return device & TCROCE_DEVICE_TCX ? TC_ACT_SHOT : TC_ACT_STOLEN;
+	const struct tcroce_gid_entry *address = validate_address(rx->state, rx->skb);
+	struct rx_state *state = rx->state;
+	struct __sk_buff *skb = rx->skb;
+
+	if (!address)
+		return RX_NOT_OURS;
+	state->note.gid_index = address->index;
+	train_source(&state->train, &state->source.gid);
+	state->drop = train_open(&state->train, skb);
+	if (state->drop) {
+		state->loaded = false;
+		drop_invalid(skb, state, rx->stats, NULL, state->drop);
+		return RX_TAKEN;
+	}
+	state->looped = !!(device & TCROCE_DEVICE_LOOPED);
+	if (!validate_source(rx, state->looped))
+		state->drop = TCROCE_DROP_not_allowed;
+	if (device & TCROCE_DEVICE_DOWN)
+		state->drop = TCROCE_DROP_port_down;
+	state->unjudged = !state->drop && !rx->config->no_firewall;
+	state->loaded = train_load(&state->train, skb);
+	if (address->stacked &&
+	    bpf_tcroce_yields(skb, address->index, report_addressee(state->train.header)))
+		return RX_NOT_OURS;
+	if (rx->config->faults && !state->multicast && fault_delays(skb, &state->train, state->note.dev))
+		return RX_TAKEN;
+	return RX_RUN;
 }
 
 /* A RoCE frame whose headers are in @state, or a wake-up. */
 static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 {
+	struct rx rx = { .skb = skb, .state = state };
 	__u64 device = bpf_tcroce_device(skb);
-	const struct tcroce_gid_entry *address;
-	struct rx rx = { .skb = skb };
+	enum rx_fate fate = RX_RUN;
 
 	state->note.dev = device & TCROCE_DEVICE_ID;
 	state->note.tick = device >> 32;
-	rx.state = state;
 	rx.config = bpf_map_lookup_elem(&tcroce_config, &state->note.dev);
 	rx.stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
 	if (!device || !rx.config || !rx.stats)
@@ -251,56 +296,41 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 		state->unjudged = false;
 		state->train.len = 0;
 	} else {
-		address = validate_address(state, skb);
-		if (!address)
-			return TC_ACT_UNSPEC;
-		state->note.gid_index = address->index;
-		train_source(&state->train, &state->source.gid);
-		state->drop = train_open(&state->train, skb);
-		if (state->drop) {
-			state->loaded = false;
-			drop_invalid(skb, state, rx.stats, NULL, state->drop);
-			goto out;
-		}
-		state->looped = !!(device & TCROCE_DEVICE_LOOPED);
-		if (!validate_source(&rx, state->looped))
-			state->drop = TCROCE_DROP_not_allowed;
-		if (device & TCROCE_DEVICE_DOWN)
-			state->drop = TCROCE_DROP_port_down;
-		state->unjudged = !state->drop && !rx.config->no_firewall;
-		state->loaded = train_load(&state->train, skb);
-		if (address->stacked &&
-		    bpf_tcroce_yields(skb, address->index, report_addressee(state->train.header)))
-			return TC_ACT_UNSPEC;
-		if (rx.config->faults && !state->multicast &&
-		    fault_delays(skb, &state->train, state->note.dev))
-			goto out;
+		fate = rx_open(&rx, device);
 	}
-	bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
-out:
+	if (fate == RX_RUN)
+		bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
 	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
-	return state->multicast ? TC_ACT_UNSPEC : rx_taken(device);
+	return fate == RX_NOT_OURS || state->multicast ? TC_ACT_UNSPEC : train_taken(device);
+}
+
+/* Has the module just handed us this frame, as a probe or a wake-up? */
+static __subprogram bool rx_claim(struct __sk_buff *skb)
+{
+	struct tcroce_note note = {};
+
+	return !bpf_tcroce_claim(skb, &note);
 }
 
 /* Other traffic is told from the stack alone, and so never waits for the CPU lock. */
 static inline int ingress(struct __sk_buff *skb)
 {
-	int wake_key = 0, verdict = TC_ACT_UNSPEC;
+	bool self = from_be16(skb->protocol) == TCROCE_ETH_P_SELF;
 	struct train_head head = {};
 	struct tcroce_cpu_lock *lock;
+	int verdict = TC_ACT_UNSPEC;
 	struct rx_state *state;
 	__u32 zero = 0;
 
-	if (from_be16(skb->protocol) == TCROCE_ETH_P_SELF) {
-		wake_key = bpf_tcroce_from_self(skb);
-		if (wake_key <= 0)
-			return wake_key ? TC_ACT_UNSPEC : rx_taken(bpf_tcroce_device(skb));
+	if (self) {
+		if (!rx_claim(skb))
+			return TC_ACT_UNSPEC;
 	} else if (!train_find(&head, skb)) {
 		if (icmp_is_next(&head))
 			icmp_watch(skb, &head);
 		return TC_ACT_UNSPEC;
-	} else if (train_source_port(&head) == TCROCE_PROBE_PORT && !bpf_tcroce_from_self(skb)) {
-		return rx_taken(bpf_tcroce_device(skb));
+	} else if (train_source_port(&head) == TCROCE_PROBE_PORT && rx_claim(skb)) {
+		return train_taken(bpf_tcroce_device(skb));
 	}
 
 	lock = bpf_tcroce_cpu_lock(skb);
@@ -309,7 +339,7 @@ static inline int ingress(struct __sk_buff *skb)
 	state = bpf_map_lookup_elem(&tcroce_rx_state, &zero);
 	if (state) {
 		state->train.head = head;
-		state->wake_key = wake_key;
+		state->wake_key = self;
 		verdict = rx_frame(skb, state);
 	}
 	bpf_tcroce_cpu_unlock(lock);

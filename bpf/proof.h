@@ -3,8 +3,8 @@
 #ifndef TCROCE_PROOF_H
 #define TCROCE_PROOF_H
 
+#include "control.h"
 #include "policy/offer.h"
-#include "recovery.h"
 
 static inline __u32 proof_own_token(const struct rx *rx)
 {
@@ -19,7 +19,7 @@ static __subprogram int proof_ask(const struct rx *rx)
 	bool trouble = rx->state->run.out_of_order || resp->stalled_ns;
 
 	if (!offer_worth_a_look(resp, rx->entry->counters.rx_packets, trouble) ||
-	    !offer_due(recovery_path(rx), trouble))
+	    !offer_due(rx->peer, trouble))
 		return 0;
 	resp->offers++;
 	roce_put_bth(control->bth, ROCE_OPCODE_OFFER, OFFER_QPN, rx->entry->peer_qpn);
@@ -36,7 +36,7 @@ static __subprogram int proof_packet(const struct rx *rx)
 	if (rx->config->no_recovery)
 		return 0;
 	rx->entry->peer_is_tcroce = true;
-	recovery_path(rx)->offer_chances = OFFER_PEER_PROVED;
+	rx->peer->offer_chances = OFFER_PEER_PROVED;
 	if (rx->state->packet.roce.op != OP_OFFER)
 		return 0;
 	roce_put_bth(control->bth, ROCE_OPCODE_PROOF, rx->entry->peer_qpn, proof_own_token(rx));

@@ -8,11 +8,10 @@
 
 #include "control.h"
 #include "detour.h"
+#include "peer.h"
 #include "policy/errors.h"
 #include "policy/gap.h"
-#include "policy/grant.h"
 #include "policy/outlet.h"
-#include "policy/retry.h"
 
 /* A peer that sends this many NAKs without a report has stopped holding packets. */
 #define SELECTIVE_NAKS		4
@@ -22,37 +21,35 @@
 #define SILENCES_TO_MOVE	2
 #define SILENCES_TO_GO_BACK	3
 
-/* The peer's congestion state, which the end of the run hands back. */
-static inline struct tcroce_congestion *recovery_path(const struct rx *rx)
+/* Notes which way the oldest outstanding request's data travels. */
+static inline enum tcroce_way recovery_way(const struct rx *rx)
 {
-	if (!rx->state->run.shared) {
-		rx->state->run.shared = true;
-		bpf_tcroce_peer_load(rx->qp);
-		cc_start(&rx->entry->congestion);
-	}
-	return &rx->entry->congestion;
-}
-
-/* Hands the path's state back to the module, with what the peer's QPs may now send together. */
-static inline void recovery_store_path(const struct rx *rx)
-{
-	struct tcroce_congestion *cc = recovery_path(rx);
-
-	cc->grant = grant_for(cc->window);
-	cc->turn = GRANT_TURN;
-	bpf_tcroce_peer_store(rx->qp);
-}
-
-/* A QP that is looking for a path needs many tries, whatever doubts there are about the RTT. */
-static inline void recovery_pace_tries(const struct rx *rx)
-{
-	const struct tcroce_congestion *cc = &rx->entry->congestion;
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	if (req->silences >= SILENCES_TO_MOVE && cc->rtt_us)
-		req->retry.try_us = max32(rtt_retry_us(cc), RTT_TRY_LOSSY_US);
+	if (req->unacked_psn != req->next_psn)
+		req->way = req->response_psn == req->unacked_psn ? WAY_IN : WAY_OUT;
+	return req->way % WAYS;
+}
+
+/* Also sets the time to the next early try. A QP that is looking for a path needs many. */
+static inline struct retry_context recovery_context(const struct rx *rx)
+{
+	const struct tcroce_congestion *path = peer_timed_path(rx->peer, recovery_way(rx));
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (req->silences >= SILENCES_TO_MOVE && path->rtt_us)
+		req->retry.try_us = max32(rtt_retry_us(path), RTT_TRY_LOSSY_US);
 	else
-		req->retry.try_us = rtt_try_us(cc, rx_now(rx));
+		req->retry.try_us = rtt_try_us(path, req->silence_flags & SILENCE_LONG, rx_now(rx));
+	return (struct retry_context){
+		.retry = &req->retry,
+		.peer = rx->peer,
+		.path = path,
+		.timeout_ns = rx->entry->timeout ? roce_timeout_ns(rx->entry->timeout) : 0,
+		.now_ns = rx_now(rx),
+		.retry_cnt = rx->entry->retry_cnt,
+		.recovery = !rx->config->no_recovery,
+	};
 }
 
 static inline void recovery_close_gap(const struct rx *rx)
@@ -65,9 +62,9 @@ static inline void recovery_close_gap(const struct rx *rx)
 		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
 }
 
-static inline void recovery_lost(const struct rx *rx, __u32 packets)
+static inline void recovery_lost(const struct rx *rx, enum tcroce_way way, __u32 packets)
 {
-	struct tcroce_congestion *cc = recovery_path(rx);
+	struct tcroce_congestion *cc = peer_path(rx, way);
 
 	cc_lost(cc, packets, cc_sent_ns(cc, rx_now(rx)), rx_now(rx));
 }
@@ -86,31 +83,67 @@ static __subprogram int recovery_go_back(const struct rx *rx)
 	return 0;
 }
 
+static inline void recovery_give_up(const struct rx *rx)
+{
+	rx_count(rx, retry_exceeded);
+	bpf_tcroce_fail(rx->qp, STATUS_RETRY_EXC_ERR, reason_for_silence(rx->entry));
+}
+
 /* Spends a retry, or gives up if none is left. */
 static inline bool recovery_may_retry(const struct rx *rx)
 {
 	if (retry_spend(&rx->entry->requester.retry, rx->entry->retry_cnt, rx_now(rx)))
 		return true;
-	rx_count(rx, retry_exceeded);
-	bpf_tcroce_fail(rx->qp, STATUS_RETRY_EXC_ERR, reason_for_silence(rx->entry));
+	recovery_give_up(rx);
 	return false;
 }
 
-/* The oldest unacknowledged PSN has drawn an RNR NAK. */
-static inline void recovery_not_ready(const struct rx *rx, __u8 syndrome)
+static inline bool recovery_in_rnr_line(const struct tcroce_requester *req)
 {
-	struct tcroce_retry *retry = &rx->entry->requester.retry;
-	bool paging = syndrome & AETH_PAGING && rx->entry->peer_is_tcroce;
+	return req->retry.after_rnr && (req->line == LINE_RNR || req->line == LINE_RNR_LONG);
+}
 
-	/* One NAK, come twice. */
-	if (retry_awaits_receiver(retry))
-		return;
-	if (retry_rnr(retry, rx->entry->rnr_retry, syndrome, paging, rx_now(rx))) {
-		recovery_go_back(rx);
-		return;
+/* Tells the lines that the QP's oldest packet has been @accepted, or has drawn an RNR NAK. */
+static inline void recovery_answered(const struct rx *rx, enum tcroce_way way, bool accepted)
+{
+	const struct tcroce_requester *req = &rx->entry->requester;
+	__u64 sent_ns = req->retry.asked_ns;
+
+	if (recovery_in_rnr_line(req)) {
+		sent_ns = req->retry.sent_ns;
+		rnr_answered(peer_line(rx, req->line), accepted, sent_ns, rx_now(rx));
 	}
-	rx_count(rx, rnr_retry_exceeded);
-	bpf_tcroce_fail(rx->qp, STATUS_RNR_RETRY_EXC_ERR, REASON_peer_has_no_receive);
+	peer_answered(rx, way, sent_ns);
+}
+
+/* The oldest unacknowledged PSN has drawn an RNR NAK. */
+static __subprogram int recovery_not_ready(const struct rx *rx, __u8 syndrome)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_retry *retry = &req->retry;
+	bool unlimited = rx->entry->rnr_retry == RETRY_RNR_FOR_EVER ||
+			 (syndrome & AETH_PAGING && rx->entry->peer_is_tcroce);
+	bool back_off = unlimited && !rx->config->no_recovery;
+
+	/* The same NAK has come twice. */
+	if (retry_awaits_receiver(retry) || (retry->after_rnr && retry->in_line))
+		return 0;
+	recovery_answered(rx, WAY_OUT, false);
+
+	if (!retry_rnr(retry, rx->entry->rnr_retry, unlimited, back_off,
+		       roce_rnr_us(syndrome) * 1000ull, rx_now(rx))) {
+		rx_count(rx, rnr_retry_exceeded);
+		bpf_tcroce_fail(rx->qp, STATUS_RNR_RETRY_EXC_ERR, REASON_peer_has_no_receive);
+		return 0;
+	}
+	req->silences = 0;
+	req->silence_flags = 0;
+	req->line = LINE_OUT;
+	if (back_off) {
+		req->line = rnr_line_for(rx_now(rx) - retry->began_ns);
+		rnr_set_terms(peer_line(rx, req->line), &rx->peer->lines[LINE_OUT]);
+	}
+	return recovery_go_back(rx);
 }
 
 /* A sequence error, told by a NAK or implied by a response. It costs a retry, once. */
@@ -120,7 +153,7 @@ static __subprogram int recovery_sequence_error(const struct rx *rx)
 
 	if (req->went_back)
 		return 0;
-	recovery_lost(rx, 1);
+	recovery_lost(rx, recovery_way(rx), 1);
 	req->retry.sent_ns = rx_now(rx);
 	if (recovery_may_retry(rx))
 		recovery_go_back(rx);
@@ -135,10 +168,15 @@ struct repair_pass {
 	__u32 overdue_end;
 };
 
+static inline enum tcroce_way pass_way(const struct repair_pass *pass)
+{
+	return pass->mode == RESEND_RESPONSES ? WAY_IN : WAY_OUT;
+}
+
 static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 {
 	const struct tcroce_requester *req = &pass->rx->entry->requester;
-	__u32 window = pass->rx->entry->congestion.window;
+	__u32 window = pass->rx->peer->paths[pass_way(pass)].window;
 
 	pass->rx->state->repairs_left = min32(MIN_REPAIRS, 1 + window / 4) + delivered / 2;
 	pass->overdue_end = repair_begin(pass->repair, req->unacked_psn, req->next_psn,
@@ -159,7 +197,7 @@ static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, _
 	/* Karn's rule: the answer could be to either copy. */
 	if (psn_within(req->timed_psn, start, end))
 		req->timed_ns = 0;
-	recovery_lost(rx, psn_distance(start, end));
+	recovery_lost(rx, pass_way(pass), psn_distance(start, end));
 	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
 	return 0;
@@ -169,7 +207,7 @@ static inline void pass_end(const struct repair_pass *pass)
 {
 	const struct rx *rx = pass->rx;
 
-	repair_end(pass->repair, rx_now(rx) + rtt_answer_ns(&rx->entry->congestion));
+	repair_end(pass->repair, rx_now(rx) + rtt_answer_ns(peer_timed_path(rx->peer, pass_way(pass))));
 }
 
 static long pass_reported_range(__u64 index, void *context)
@@ -221,7 +259,7 @@ static inline void recovery_repair_responses(const struct rx *rx)
 
 	gap_asked(&req->gap, req->unacked_psn);
 	rx->state->cursor = req->unacked_psn;
-	pass_begin(&pass, recovery_path(rx)->window / 4);
+	pass_begin(&pass, rx->peer->paths[WAY_IN].window / 4);
 	bpf_loop(REPORT_RANGES, pass_missing_response, &pass, 0);
 	pass_end(&pass);
 }
@@ -256,39 +294,43 @@ static inline void recovery_tend_gap(const struct rx *rx)
 }
 
 /*
- * What a silence says of the path. The QP's own route may be dead, or the QP at the other end,
- * so it steps out of the peer's window, and congestion is blamed only once a try is answered.
+ * What a silence says so far. The QP's own route may be dead, or the QP at the other end. So the
+ * QP leaves the line, and congestion is blamed only once a try has been answered.
  */
-static inline void recovery_judge_silence(const struct rx *rx, bool timed_out)
+static inline void recovery_note_silence(const struct rx *rx, bool timed_out)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = &rx->entry->congestion;
-	bool others_heard = cc->heard_ns > req->retry.sent_ns;
 
-	if (!others_heard && (req->silences == SILENCES_TO_GO_BACK - 1 ||
-			      (timed_out && !req->retry.astray)))
-		cc_timed_out(cc, req->retry.sent_ns, rx_now(rx));
-	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
-	req->retry.astray = true;
-	if (req->timed_ns)
-		rtt_doubt(cc);
-	/* A quick try may itself be a false alarm, so only a slow one proves loss. */
+	if (rx->peer->heard_ns > req->retry.sent_ns)
+		req->silence_flags &= ~SILENCE_OF_ALL;
+	else if (timed_out || req->silences >= SILENCES_TO_GO_BACK - 1)
+		req->silence_flags |= SILENCE_OF_ALL;
 	if (req->retry.try_us >= RTT_TRY_CLEAN_US)
-		cc->loss_ns = rx_now(rx);
+		req->silence_flags |= SILENCE_LONG;
+	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
+	req->retry.unanswered = true;
+	if (req->timed_ns)
+		rtt_sample_spoilt(peer_path(rx, req->way));
 }
 
 /* Progress has ended a silence. */
-static __subprogram int recovery_try_answered(const struct rx *rx)
+static __subprogram int recovery_try_answered(const struct rx *rx, enum tcroce_way way)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = &rx->entry->congestion;
+	struct tcroce_congestion *cc = peer_path(rx, way);
 	__u64 loss_ns = cc->loss_ns;
 
-	/* If it took a move, congestion is in doubt: the loss is counted, but cuts nothing. */
+	if (req->silence_flags & SILENCE_OF_ALL)
+		cc_timed_out(cc, req->retry.waiting_ns, rx_now(rx));
+	/* If it took another path, congestion is in doubt: the loss is counted, but cuts nothing. */
 	cc_lost(cc, req->silences, req->silences >= SILENCES_TO_MOVE ? 0 :
 		req->retry.sent_ns - req->retry.try_us * 1000ull, rx_now(rx));
-	cc->loss_ns = loss_ns;
+	/* A quick try may have been a false alarm, so it does not mark the path as lossy. */
+	if (!req->silence_flags)
+		cc->loss_ns = loss_ns;
+	retry_refund(rx->peer);
 	req->silences = 0;
+	req->silence_flags = 0;
 	return 0;
 }
 
@@ -301,7 +343,7 @@ static __subprogram int recovery_try_again(const struct rx *rx, bool timed_out)
 	struct tcroce_requester *req = &rx->entry->requester;
 	__u32 newest = psn_prev(req->next_psn);
 
-	recovery_judge_silence(rx, timed_out);
+	recovery_note_silence(rx, timed_out);
 	req->retry.sent_ns = rx_now(rx);
 	if (req->silences >= SILENCES_TO_MOVE || rx->config->no_recovery)
 		detour_take(rx);
@@ -322,43 +364,48 @@ static __subprogram int recovery_try_again(const struct rx *rx, bool timed_out)
 static __subprogram int recovery_clocks(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = recovery_path(rx);
-	bool early = !rx->config->no_recovery;
-	enum retry_action action;
+	struct retry_context context = recovery_context(rx);
+	enum retry_action action = retry_expire(&context, bpf_tcroce_status(rx->qp));
 
-	recovery_pace_tries(rx);
-	action = retry_expire(rx->entry, early, bpf_tcroce_excuse(rx->qp), rx_now(rx));
 	if (action == RETRY_WAIT || req->unacked_psn == req->next_psn)
 		return 0;
 	if (action == RETRY_EARLY) {
 		rx_count(rx, probes);
-		recovery_try_again(rx, false);
-		return 0;
+		return recovery_try_again(rx, false);
 	}
 
 	rx_count(rx, timeouts);
 	req->selective = 0;
+	if (action == RETRY_GIVE_UP) {
+		recovery_give_up(rx);
+		return 0;
+	}
 	/* An early try may be on its way. */
-	if (recovery_may_retry(rx) && (!early || rx_now(rx) - req->retry.sent_ns >= rtt_answer_ns(cc)))
+	if (recovery_may_retry(rx) &&
+	    (!context.recovery || rx_now(rx) - req->retry.sent_ns >= rtt_answer_ns(context.path)))
 		recovery_try_again(rx, true);
 	return 0;
 }
 
 /* What we know was dropped in this host is sent again shortly. */
-static inline void recovery_refused(const struct rx *rx)
+static __subprogram int recovery_refused(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
 	rx->entry->queue_limit = outlet_refused(rx->entry->queue_limit);
 	if (req->refused & REFUSED_REQUEST && qp_sends(rx->entry) &&
 	    psn_within(req->refused_psn, req->unacked_psn, req->next_psn)) {
-		cc_notified(recovery_path(rx), rx_now(rx));
-		retry_refused(&req->retry, rx_now(rx));
-		/* The next in line would fare no better. */
-		rx->entry->congestion.open_ns = req->retry.paused_ns;
+		struct tcroce_congestion *cc = peer_path(rx, WAY_OUT);
+
+		if (retry_refused(&req->retry, rx_now(rx))) {
+			cc_notified(cc, rx_now(rx));
+			/* The next in line would fare no better. */
+			peer_line(rx, recovery_way(rx))->open_ns = req->retry.paused_ns;
+		}
 		bpf_tcroce_resend(rx->qp, RESEND_ALL, req->refused_psn, 0);
 	}
 	req->refused = 0;
+	return 0;
 }
 
 #endif /* TCROCE_RECOVERY_H */

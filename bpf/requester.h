@@ -10,42 +10,46 @@
 #define TCROCE_REQUESTER_H
 
 #include "policy/errors.h"
-#include "policy/grant.h"
+#include "policy/pace.h"
 #include "recovery.h"
 
-static inline void requester_heard(const struct rx *rx)
+static inline void requester_heard(const struct rx *rx, enum tcroce_way way)
 {
-	struct tcroce_congestion *cc = recovery_path(rx);
+	struct tcroce_congestion *cc = peer_path(rx, way);
 
 	if (!cc->rtt_us)
-		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.waiting_ns);
+		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.asked_ns);
 	rx->entry->requester.answered = true;
-	rx->state->run.heard = true;
+	rx->entry->requester.way = way;
+	rx->state->run.heard |= 1 << way;
 }
 
 /* Has the QP requests that a clock runs for? */
 static inline bool requester_waits(const struct tcroce_requester *req)
 {
-	return req->unacked_psn != req->next_psn || retry_in_line(&req->retry);
+	return req->unacked_psn != req->next_psn || req->retry.in_line;
 }
 
-static inline void requester_progress(const struct rx *rx, __u32 unacked_psn)
+static __subprogram int requester_progress(const struct rx *rx, enum tcroce_way way, __u32 unacked_psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	cc_acked(&rx->entry->congestion, psn_distance(req->unacked_psn, unacked_psn),
-		 psn_distance(req->unacked_psn, req->next_psn));
+	cc_acked(peer_path(rx, way), psn_distance(req->unacked_psn, unacked_psn),
+		 req->line == LINE_NONE ? psn_distance(req->unacked_psn, req->next_psn) :
+					  turn_in_flight(peer_line(rx, way)));
 	req->unacked_psn = unacked_psn;
 	req->went_back = false;
+	recovery_answered(rx, way, true);
 	if (req->silences)
-		recovery_try_answered(rx);
+		recovery_try_answered(rx, way);
 	retry_progress(&req->retry);
 	if (unacked_psn != req->next_psn)
 		retry_restart(&req->retry, rx_now(rx));
+	return 0;
 }
 
 /* The peer has executed everything before @end_psn. */
-static __subprogram int requester_executed(const struct rx *rx, __u32 end_psn)
+static inline void requester_executed(const struct rx *rx, __u32 end_psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -57,22 +61,23 @@ static __subprogram int requester_executed(const struct rx *rx, __u32 end_psn)
 
 	end_psn = psn_earlier(req->executed_psn, req->response_psn);
 	if (psn_before(req->unacked_psn, end_psn) && !bpf_tcroce_acked(rx->qp, end_psn))
-		requester_progress(rx, end_psn);
-	return 0;
+		requester_progress(rx, WAY_OUT, end_psn);
 }
 
 /* The packet with @psn has reached the peer. */
-static inline void requester_time(const struct rx *rx, __u32 psn)
+static __subprogram int requester_time(const struct rx *rx, enum tcroce_way way, __u32 psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
 	if (!req->timed_ns || psn_before(psn, req->timed_psn))
-		return;
-	cc_timed(&rx->entry->congestion, req->timed_ns, rx_now(rx));
+		return 0;
+	cc_timed(peer_path(rx, way), req->timed_ns, rx_now(rx));
+	peer_answered(rx, way, req->timed_ns);
 	req->timed_ns = 0;
+	return 0;
 }
 
-static inline void requester_response(const struct rx *rx, const struct roce_packet *pkt)
+static __subprogram int requester_response(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_packet *packet = &rx->state->packet;
@@ -84,47 +89,48 @@ static inline void requester_response(const struct rx *rx, const struct roce_pac
 
 	if (pkt->psn != req->unacked_psn) {
 		if (!req->stalled && (rx->config->no_recovery || req->went_back))
-			return;
+			return 0;
 		if (bpf_tcroce_hole(rx->qp, SIDE_RESPONSES, pkt->psn, 1) & 0xffff)
 			rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
 		else
 			rx_count(rx, needless_retransmissions);
 		req->executed_psn = psn_later(req->executed_psn, end_psn);
-		return;
+		return 0;
 	}
 
 	verdict = bpf_tcroce_take_response(rx->qp, packet);
 	req->stalled = false;
 	if (verdict == VERDICT_DONE) {
-		requester_progress(rx, end_psn);
+		requester_progress(rx, WAY_IN, end_psn);
 		requester_executed(rx, end_psn);
 	} else if (verdict == VERDICT_PAGING) {
 		rx->state->run.retry_paging[SIDE_RESPONSES] = false;
 		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
 	}
+	return 0;
 }
 
-static inline void requester_nak(const struct rx *rx, const struct roce_packet *pkt)
+static __subprogram int requester_nak(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
 	bpf_tcroce_trace_nak(rx->qp, pkt->psn, pkt->syndrome);
 	requester_executed(rx, pkt->psn);
 	if (!qp_sends(rx->entry))
-		return;
+		return 0;
 
 	if ((pkt->syndrome & AETH_KIND_MASK) == AETH_RNR) {
 		rx_count(rx, rnr_naks_received);
 		if (pkt->psn == req->unacked_psn)
 			recovery_not_ready(rx, pkt->syndrome);
-		return;
+		return 0;
 	}
 
 	rx_count(rx, naks_received);
 	if (pkt->syndrome != AETH_NAK_SEQUENCE) {
 		req->fatal_nak = pkt->syndrome;
 		req->fatal_psn = pkt->psn;
-		return;
+		return 0;
 	}
 
 	rx_count(rx, seq_naks_received);
@@ -132,9 +138,10 @@ static inline void requester_nak(const struct rx *rx, const struct roce_packet *
 		req->selective--;
 	else if (pkt->psn == req->executed_psn)
 		recovery_sequence_error(rx);
+	return 0;
 }
 
-static inline void requester_report(const struct rx *rx, const struct roce_packet *pkt)
+static __subprogram int requester_report(const struct rx *rx, const struct roce_packet *pkt)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct gap_report *report = &rx->state->report;
@@ -143,39 +150,43 @@ static inline void requester_report(const struct rx *rx, const struct roce_packe
 
 	if (pkt->length != sizeof(*report) || !rx_selective(rx) ||
 	    bpf_skb_load_bytes(rx->skb, rx->state->packet.offset, report, sizeof(*report)))
-		return;
+		return 0;
 	high_psn = from_be32(report->high_psn) & PSN_MASK;
 	counts = from_be32(report->counts);
 	if (psn_before(pkt->psn, req->executed_psn) ||
 	    !psn_within(psn_prev(high_psn), pkt->psn, req->next_psn))
-		return;
+		return 0;
 
 	/* Of a packet before the newest, a report does not tell when it came, or if. */
 	if (psn_before(req->timed_psn, psn_prev(high_psn)))
 		req->timed_ns = 0;
-	requester_time(rx, psn_prev(high_psn));
+	requester_time(rx, WAY_OUT, psn_prev(high_psn));
 	requester_executed(rx, pkt->psn);
 	req->selective = SELECTIVE_NAKS;
 	req->silences = 0;
+	req->silence_flags = 0;
 	req->peer_held = min32(counts >> 16, psn_distance(pkt->psn, high_psn));
 
 	duplicates = counts - req->peer_duplicates;
 	if (duplicates < 0x8000) {
 		req->peer_duplicates = counts;
 		rx_add(rx, needless_retransmissions, duplicates);
-		cc_not_lost(&rx->entry->congestion, duplicates);
+		cc_not_lost(peer_path(rx, WAY_OUT), duplicates);
 	}
 	delivered = psn_add(pkt->psn, req->peer_held);
 	recovery_repair_requests(rx, psn_distance(known, psn_later(known, delivered)));
+	return 0;
 }
 
-/* A packet of ours, or a response to one, met congestion on its way. */
-static inline void requester_congested(const struct rx *rx)
+/* A CNP says that a packet of ours met congestion. It may have been a request or a response. */
+static inline void requester_notified(const struct rx *rx)
 {
-	cc_notified(recovery_path(rx), rx_now(rx));
+	cc_notified(peer_path(rx, WAY_OUT), rx_now(rx));
+	if (!rx->entry->peer_is_tcroce)
+		pace_notified(&rx->entry->responder.pace, rx_now(rx));
 }
 
-static __subprogram int requester_packet(const struct rx *rx)
+static inline void requester_packet(const struct rx *rx)
 {
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -186,34 +197,32 @@ static __subprogram int requester_packet(const struct rx *rx)
 		if (pkt->op == OP_ACK && kind == AETH_ACK && psn_before(pkt->psn, req->next_psn)) {
 			rx_count(rx, acks_received);
 			if (psn_add(pkt->psn, 1) != req->unacked_psn)
-				rtt_reordered(recovery_path(rx));
-			return 0;
+				rtt_reordered(peer_path(rx, WAY_OUT));
+			return;
 		}
 		if (pkt->op <= OP_ATOMIC_ACK && psn_before(pkt->psn, req->unacked_psn)) {
 			rx_count(rx, needless_retransmissions);
 			gap_duplicate(&req->gap, pkt->psn);
 		}
 		rx_drop(rx, TCROCE_DROP_stale_response, REASON_stale_response);
-		return 0;
+		return;
 	}
 
-	requester_heard(rx);
+	requester_heard(rx, pkt->op == OP_ACK || pkt->op == OP_REPORT ? WAY_OUT : WAY_IN);
 	if (pkt->op == OP_REPORT) {
 		requester_report(rx, pkt);
+	} else if (kind == AETH_ACK && pkt->op == OP_ACK) {
+		rx_count(rx, acks_received);
+		requester_time(rx, WAY_OUT, pkt->psn);
+		requester_executed(rx, psn_add(pkt->psn, 1));
 	} else if (kind == AETH_ACK) {
-		requester_time(rx, pkt->psn);
-		if (pkt->op == OP_ACK) {
-			rx_count(rx, acks_received);
-			requester_executed(rx, psn_add(pkt->psn, 1));
-		} else {
-			requester_response(rx, pkt);
-		}
+		requester_time(rx, WAY_IN, pkt->psn);
+		requester_response(rx, pkt);
 	} else if (pkt->op == OP_ACK && (kind == AETH_RNR || kind == AETH_NAK)) {
 		requester_nak(rx, pkt);
 	} else {
 		rx_drop(rx, TCROCE_DROP_bad_header, REASON_bad_header);
 	}
-	return 0;
 }
 
 /* The end of a run. */
@@ -245,43 +254,52 @@ static __subprogram int requester_finish(const struct rx *rx)
 }
 
 /*
- * Without early tries a QP could keep a share of the window for long, and so it gets none.
- * One that is not being answered sends a packet at a time.
+ * Without early tries a QP could keep a share of the window for long, so with recovery off it joins
+ * no line. A QP that is not being answered joins none either, and sends a packet at a time.
  */
 static inline void requester_grant(const struct rx *rx)
 {
+	const struct tcroce_line *lines = rx->peer->lines;
 	struct tcroce_requester *req = &rx->entry->requester;
-	struct tcroce_congestion *cc = recovery_path(rx);
 	__u32 arrived = req->peer_held + req->gap.held;
 
-	if (rx->state->run.heard)
-		cc_heard(cc, rx_now(rx));
-	recovery_store_path(rx);
+	if (req->retry.unanswered || rx->config->no_recovery)
+		req->line = LINE_NONE;
+	else if (!recovery_in_rnr_line(req))
+		req->line = rx->config->no_congestion ? LINE_NONE : LINE_OUT;
 
-	req->alone = req->retry.astray || rx->config->no_recovery || rx->config->no_congestion;
-	if (req->retry.paused_ns || req->retry.after_rnr)
+	if (req->retry.paused_ns || req->retry.after_rnr) {
 		req->grant = grant_held_back(&req->retry);
-	else if (rx->config->no_congestion)
+	} else if (rx->config->no_congestion) {
 		req->grant = grant_widened(grant_fixed(), arrived);
-	else if (req->retry.astray)
+	} else if (req->retry.unanswered) {
 		req->grant = grant_for(1);
-	else
-		req->grant = grant_widened(cc->grant, req->alone ? arrived : TCROCE_MAX_WINDOW);
-	recovery_pace_tries(rx);
-	req->retry.look_us = retry_look_us(&req->retry, rx->entry->timeout, !rx->config->no_recovery);
+	} else if (req->line == LINE_NONE) {
+		req->grant = grant_widened(peer_line(rx, req->way % WAYS)->grant, arrived);
+	} else {
+		req->grant = grant_widened(lines[LINE_OUT].grant, TCROCE_MAX_WINDOW);
+		req->grant.least_read = lines[LINE_IN].grant.least_read;
+	}
 }
 
-/* Tells the module what it may send until the next run. Returns when that has to be. */
+/* Tells the module what it may send until the next run. Returns when that run has to be. */
 static __subprogram __u64 requester_plan(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
+	bool regrant = rx->state->run.changed || rx->state->wake_key || !req->grant.ack_interval;
+	struct retry_context context;
 
-	if (rx->state->run.shared || rx->state->wake_key || !req->grant.ack_interval)
+	if (!regrant && !requester_waits(req))
+		return TCROCE_NEVER;
+	context = recovery_context(rx);
+	if (regrant) {
+		peer_finish(rx);
 		requester_grant(rx);
+		req->retry.look_us = retry_look_us(&context);
+	}
 	if (!requester_waits(req))
 		return TCROCE_NEVER;
-	return min64(gap_due_ns(&req->gap),
-		     retry_due_ns(&req->retry, rx->entry->timeout, !rx->config->no_recovery));
+	return min64(gap_due_ns(&req->gap), retry_due_ns(&context));
 }
 
 #endif /* TCROCE_REQUESTER_H */

@@ -31,7 +31,7 @@ struct rx_state {
 	struct tcroce_note note;	/* its gid_index is that of local */
 	struct rx_control control;
 	struct gap_report report;	/* as received */
-	__u32 wake_key;		/* the QP that this frame wakes, or 0 */
+	__u32 wake_key;		/* in a wake-up, the QP that is being run; else 0 */
 	__u32 drop;		/* why every packet of the train is dropped, or 0 */
 	__u32 cursor;		/* how far a search for holes has come */
 	__u32 repairs_left;
@@ -55,8 +55,8 @@ struct rx_state {
 		__u8 no_stretch;
 		__u8 forced_rnr;	/* by a fault rule, for the current packet */
 		__u8 out_of_order;
-		__u8 shared;	/* see recovery_path() */
-		__u8 heard;	/* a request has been answered */
+		__u8 changed;	/* a bit for each way to the peer whose state has */
+		__u8 heard;	/* a bit for each way on which a request has been answered */
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
 	} run;
 };
@@ -70,6 +70,7 @@ struct rx {
 	struct tcroce_stats_entry *stats;
 	void *qp;	/* its lock. With that type here, clang would leave the struct out of the BTF */
 	struct tcroce_qp_entry *entry;
+	struct tcroce_peer_state *peer;
 };
 
 #define rx_add(rx, name, n)				\
@@ -89,11 +90,9 @@ static inline bool gid_equal(const struct tcroce_gid *a, const struct tcroce_gid
 		 (a->word[2] ^ b->word[2]) | (a->word[3] ^ b->word[3]));
 }
 
-/* The clock is read once a run at most. */
+/* The clock is read once, when the run begins. */
 static inline __u64 rx_now(const struct rx *rx)
 {
-	if (!rx->state->run.now_ns)
-		rx->state->run.now_ns = bpf_ktime_get_ns();
 	return rx->state->run.now_ns;
 }
 

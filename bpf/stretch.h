@@ -69,8 +69,8 @@ static inline bool stretch_place(const struct rx *rx)
 	if (packet->roce.op == OP_READ_RESPONSE) {
 		if (bpf_tcroce_take_response(rx->qp, packet) != VERDICT_DONE)
 			return false;
-		requester_heard(rx);
-		requester_progress(rx, end_psn);
+		requester_heard(rx, WAY_IN);
+		requester_progress(rx, WAY_IN, end_psn);
 		requester_executed(rx, end_psn);
 		return true;
 	}

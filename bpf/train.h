@@ -308,4 +308,10 @@ static inline bool train_is_multicast(const struct train *train)
 				  from_be32(train->head.ip[4]) >> 28 == 0xe;
 }
 
+/* Ends a frame that a program has taken. tcx has no verdict for that, and would pass it on. */
+static inline int train_taken(__u32 device)
+{
+	return device & TCROCE_DEVICE_TCX ? TC_ACT_SHOT : TC_ACT_STOLEN;
+}
+
 #endif /* TCROCE_TRAIN_H */

@@ -9,7 +9,7 @@ static const struct {
 } layers[] = {
 	{ tcroce_base_init, tcroce_base_exit },
 	{ tcroce_mem_init, tcroce_mem_exit },
-	{ tcroce_net_init, tcroce_net_exit },
+	{ NULL, tcroce_net_exit },
 	{ tcroce_sched_init, tcroce_sched_exit },
 	{ tcroce_kfuncs_init, tcroce_kfuncs_exit },
 	{ tcroce_verbs_init, tcroce_verbs_exit },
@@ -24,7 +24,7 @@ static void exit_layers(int count)
 static int __init tcroce_init(void)
 {
 	for (int i = 0; i < ARRAY_SIZE(layers); i++) {
-		int err = layers[i].init();
+		int err = layers[i].init ? layers[i].init() : 0;
 
 		if (err) {
 			exit_layers(i);

@@ -9,8 +9,12 @@
 #include "icrc.h"
 #include "maps.h"
 
-/* Probes and wake-ups, which a device sends to itself. The type is for local experiments. */
+/*
+ * Probes and wake-ups, which the module hands straight to one of the programs. The type is for
+ * local experiments. The frame ends with the keys of the QPs to run, and zeros after the last.
+ */
 #define TCROCE_ETH_P_SELF	0x88b5
+#define TCROCE_WAKE_KEYS	16
 /* The source port of a probe that is dressed as a RoCE packet. */
 #define TCROCE_PROBE_PORT	ROCE_UDP_PORT
 
@@ -18,7 +22,7 @@
 #define TCROCE_DEVICE_ID	0x0ff
 #define TCROCE_DEVICE_DOWN	0x100	/* egress is missing */
 #define TCROCE_DEVICE_LOOPED	0x200	/* the device sent this frame itself */
-#define TCROCE_DEVICE_TCX	0x400	/* the interface has tcx programs at ingress */
+#define TCROCE_DEVICE_TCX	0x400	/* the interface has tcx programs at this hook */
 
 #define CANCEL_ALL		0xffffffff	/* as a count of PSNs */
 #define STRETCH_MAX_FOLLOWERS	256	/* of 256 bytes each, they fill a train */
@@ -55,17 +59,15 @@ enum tcroce_status {
 	STATUS_RNR_RETRY_EXC_ERR,
 };
 
-/* Why a silence may be our own doing. */
-enum tcroce_excuse {
-	EXCUSE_NONE,
-	EXCUSE_QUEUED,		/* frames have not left the host */
-	EXCUSE_PAGING,
-};
+/* What bpf_tcroce_status() returns. */
+#define QP_PAGING		0x1	/* it waits for a page of its own */
+#define QP_QUEUED		0x2	/* its frames have not left the host */
+#define QP_TRAINS_STAY_WHOLE	0x4	/* the kernel does not cut its trains */
 
 enum tcroce_control_mode {
 	CONTROL_AT_ONCE,
 	CONTROL_IN_ORDER,	/* behind the responses that are pending */
-	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join if that pays */
+	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join */
 	CONTROL_AFTER_ROUND,	/* an ACK, in order, that waits for the frames that came with this one */
 	CONTROL_NEW_TRIAL,	/* begins a train for the interface to cut, if it may need a trial */
 	CONTROL_IN_TRIAL,	/* goes on with that */
@@ -120,7 +122,7 @@ enum tcroce_note_flags {
 	NOTE_LOCAL = 1 << 0,		/* for an address of this same device */
 	NOTE_MULTICAST = 1 << 1,
 	NOTE_RESENT = 1 << 2,
-	NOTE_PROBE = 1 << 3,
+	NOTE_SELF = 1 << 3,		/* a probe or a wake-up */
 };
 
 /* What the module knows of the frame that it is sending. */
@@ -164,7 +166,6 @@ void bpf_tcroce_cpu_unlock(struct tcroce_cpu_lock *lock) TCROCE_KFUNC;
 
 /* Frames. */
 __u64 bpf_tcroce_device(struct __sk_buff *ctx) TCROCE_KFUNC;
-int bpf_tcroce_from_self(struct __sk_buff *ctx) TCROCE_KFUNC;
 void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *key) TCROCE_KFUNC;
 int bpf_tcroce_yields(struct __sk_buff *ctx, __u32 gid_index, __u32 qpn) TCROCE_KFUNC;
 __u32 bpf_tcroce_member(struct __sk_buff *ctx, const struct tcroce_gid_key *group,
@@ -184,10 +185,12 @@ int bpf_tcroce_judge(struct __sk_buff *ctx, const struct tcroce_flow *flow, __u3
 __u32 bpf_tcroce_explain(struct __sk_buff *ctx, const struct tcroce_why *why) TCROCE_KFUNC;
 int bpf_tcroce_settle(struct __sk_buff *ctx, struct tcroce_why *why) TCROCE_KFUNC;
 
-/* The QP's lock, which all the rest need. */
-struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;
-void bpf_tcroce_qp_unlock(struct tcroce_lock *lock) TCROCE_KFUNC;
+/* A run of one QP, under its lock. All the remaining calls need one. */
+struct tcroce_lock *bpf_tcroce_run_begin(struct __sk_buff *ctx, __u32 key) TCROCE_KFUNC;
+void bpf_tcroce_run_end_and_send(struct tcroce_lock *lock) TCROCE_KFUNC;
 void bpf_tcroce_wake(struct tcroce_lock *lock, __u64 when_ns) TCROCE_KFUNC;
+__u32 bpf_tcroce_status(struct tcroce_lock *lock) TCROCE_KFUNC;
+__u8 *bpf_tcroce_peer(struct tcroce_lock *lock, const int rdwr_buf_size) TCROCE_KFUNC;
 
 /* The responder. */
 int bpf_tcroce_receive(struct tcroce_lock *lock, const struct tcroce_packet *packet) TCROCE_KFUNC;
@@ -205,9 +208,6 @@ int bpf_tcroce_take_response(struct tcroce_lock *lock,
 			     const struct tcroce_packet *packet) TCROCE_KFUNC;
 void bpf_tcroce_resend(struct tcroce_lock *lock, __u32 mode, __u32 psn, __u32 count) TCROCE_KFUNC;
 void bpf_tcroce_fail(struct tcroce_lock *lock, __u32 status, __u32 reason) TCROCE_KFUNC;
-void bpf_tcroce_peer_load(struct tcroce_lock *lock) TCROCE_KFUNC;
-void bpf_tcroce_peer_store(struct tcroce_lock *lock) TCROCE_KFUNC;
-int bpf_tcroce_excuse(struct tcroce_lock *lock) TCROCE_KFUNC;
 void bpf_tcroce_trace_nak(struct tcroce_lock *lock, __u32 psn, __u32 syndrome) TCROCE_KFUNC;
 
 /* Packets that have to wait. */

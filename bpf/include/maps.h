@@ -10,7 +10,7 @@
 #include "counters.h"
 
 /* Raise with any change to these headers that moves a field, or adds a duty or a reason. */
-#define TCROCE_LAYOUT		8
+#define TCROCE_LAYOUT		9
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -115,9 +115,17 @@ struct tcroce_delay {
 	__aligned_u64 due_ns;	/* when the waiting ACK has to go alone */
 	__u32 request_psn;	/* requester.next_psn when an ACK was last due */
 	__u8 turns;		/* ACKs in a row that a request of ours followed */
-	__u8 wariness;		/* doubles how many of those it takes to delay one */
+	__u8 wasted;		/* delays; each doubles the turns that it takes to try again */
 	__u8 waiting;		/* the module has one; it sets and clears this too */
 	__u8 pad;
+};
+
+/* The rate of a QP's READ responses after a CNP; see policy/pace.h. */
+struct tcroce_pace {
+	__aligned_u64 notified_ns;	/* when a CNP last slowed them */
+	__aligned_u64 next_ns;	/* when the next may leave */
+	__u32 gap_ns;		/* between two packets; 0 for no limit */
+	__u32 pad;
 };
 
 /* Reasons that have been recorded, and may yet come right. */
@@ -146,6 +154,7 @@ struct tcroce_responder {
 	__aligned_u64 blocked_ns;	/* and since when */
 	__aligned_u64 stalled_ns;	/* since when paging holds up epsn, or 0 */
 	__aligned_u64 cnp_ns;	/* when the last CNP was sent */
+	struct tcroce_pace pace;
 	struct tcroce_delay delay;
 	struct tcroce_gap gap;
 };
@@ -165,33 +174,55 @@ struct tcroce_grant {
 	__u16 ack_interval;	/* one in so many has AckReq, and so has the last of a burst */
 };
 
-/* The requester's clocks and retries; see policy/retry.h. Written by BPF. */
+/* The requester's clocks and retries. Only the functions of policy/retry.h change it. */
 struct tcroce_retry {
-	__aligned_u64 waiting_ns;	/* the ACK timeout runs from here, or from a first request */
-	__aligned_u64 sent_ns;	/* and the silence from here, or from any request */
+	__aligned_u64 began_ns;	/* when it began to wait for an answer, a turn or a receive */
+	__aligned_u64 asked_ns;	/* when it first sent after that */
+	__aligned_u64 waiting_ns;	/* the ACK timeout runs from here */
+	__aligned_u64 sent_ns;	/* when it last sent */
 	__aligned_u64 paused_ns;	/* nothing is sent until then; or 0 */
-	__aligned_u64 turn_ns;	/* module: when its wait in line ended; TCROCE_NEVER until then */
-	__u32 look_us;		/* the module wakes the programs this long after a request */
+	__aligned_u64 rationed_ns;	/* no early try is made until then */
+	__u32 look_us;		/* the programs have to run this long after a request */
 	__u32 try_us;		/* silence after which to try early */
-	__u8 spent;		/* of retry_cnt, */
-	__u8 rnr_spent;		/* of rnr_retry, */
-	__u8 tries;		/* and early tries, since the last progress */
+	__u32 answer_number;	/* the peer's count of answered QPs, when this one was answered */
+	/* These four count since the last progress. */
+	__u8 spent;		/* of retry_cnt */
+	__u8 rnr_spent;		/* of rnr_retry */
+	__u8 tries;		/* early ones */
+	__u8 refusals;		/* by our own interface */
 	__u8 after_rnr;		/* one packet goes, until it is acknowledged */
 	__u8 held_up;		/* a timeout has been put down to our own queue */
 	__u8 excused;		/* timeouts in a row that have been put down to the path */
-	__u8 lent;		/* of those spent, while in line */
-	__u8 astray;		/* it does not wait for the peer's window until it gets an answer */
+	__u8 skipped;		/* nothing was sent at the last timeout */
+	__u8 in_line;		/* it waits for a turn, with nothing in flight */
+	__u8 unanswered;	/* it has left the line, and sends a packet at a time */
+	__u8 pad[2];
 };
 
-/* Has the QP nothing in flight, for want of room in the peer's window? */
-static inline bool retry_in_line(const struct tcroce_retry *retry)
-{
-	return retry->turn_ns == TCROCE_NEVER;
-}
+/* The direction in which a request's data travels. Each has a window of its own. */
+enum tcroce_way {
+	WAY_OUT,		/* SENDs and WRITEs */
+	WAY_IN,			/* the responses to READs, atomics and FLUSHes */
+	WAYS
+};
+
+/* The lines in which the QPs to one peer wait to send; see policy/turn.h and policy/rnr.h. */
+enum tcroce_line_id {
+	LINE_OUT = WAY_OUT,
+	LINE_IN = WAY_IN,
+	LINE_RNR,		/* QPs that have just begun to wait for a receive */
+	LINE_RNR_LONG,		/* QPs that have waited long for one */
+	LINES,
+	LINE_NONE = LINES	/* only the QP's own grant limits it */
+};
 
 /* Bits of tcroce_requester.refused. */
 #define REFUSED_FRAME		1
 #define REFUSED_REQUEST		2	/* at refused_psn, and those behind it were not sent */
+
+/* Bits of tcroce_requester.silence_flags: what a silence has shown so far. */
+#define SILENCE_LONG		1	/* too long for a descheduled CPU to explain it */
+#define SILENCE_OF_ALL		2	/* the peer answered no other QP either */
 
 struct tcroce_requester {
 	/* Written by the module. */
@@ -213,7 +244,10 @@ struct tcroce_requester {
 	__u8 selective;		/* nonzero while the peer reports what it misses */
 	__u8 stalled;		/* paging holds up unacked_psn */
 	__u8 silences;		/* tries since the QP was last answered */
-	__u8 alone;		/* only its own grant holds, and not the peer's */
+	__u8 line;		/* enum tcroce_line_id; LINE_OUT stands for LINE_IN too */
+	__u8 way;		/* enum tcroce_way of the oldest request, or else of the last */
+	__u8 silence_flags;	/* SILENCE_ bits */
+	__u8 pad[6];
 	struct tcroce_grant grant;
 	struct tcroce_retry retry;
 	struct tcroce_repair requests;
@@ -221,38 +255,75 @@ struct tcroce_requester {
 	struct tcroce_gap gap;
 };
 
-/*
- * The state of the path to a peer; see policy/congestion.h. The module keeps it for all the
- * peer's QPs, and an entry has it as of that QP's last answer. Written by BPF.
- */
+/* One direction of the path to a peer; see policy/congestion.h. */
 struct tcroce_congestion {
 	__u32 window;		/* packets that may be in flight; 0 until a QP sends */
 	__u32 fine_window;	/* the same, with a fraction */
-	__u32 threshold;	/* that doubles each round below this */
-	__u32 cuts;		/* the module discards a state that has missed one */
+	__u32 threshold;	/* fine_window doubles each round below this */
 	__u32 rtt_us;		/* smoothed; 0 until measured */
 	__u32 rtt_var_us;
 	__u32 min_rtt_us;
 	__u32 recent_us[4];	/* the last samples, newest first */
-	__u32 in_flight;	/* module: packets, of all the QPs */
+	__u32 deepest_us;	/* the longest round trip that has stood for four rounds */
 	__u32 acked;		/* packets, of late */
 	__u32 lost;
 	__u32 round_peak;	/* most packets in flight during the round */
-	__u8 chance;		/* losses that may yet be put down to it */
+	__u16 untimed;		/* packets acknowledged since a round ended */
+	__u8 random_losses;	/* losses that may yet be taken for random ones */
 	__u8 calm_rounds;	/* since a cut */
 	__u8 reordered;		/* an ACK has been overtaken */
-	__u8 turn;		/* packets that a QP may send while others wait */
+	__u8 spoilt_samples;	/* by tries, in a row */
+	__u8 pad[2];
+	__aligned_u64 round_ns;	/* when the round began */
+	__aligned_u64 cut_ns;	/* when the window was last cut; or 0 */
+	__aligned_u64 min_rtt_ns;	/* when min_rtt_us was seen */
+	__aligned_u64 loss_ns;	/* when a packet was last lost */
+};
+
+/* A line of QPs, and the packets that they have in flight; see policy/turn.h. */
+struct tcroce_line {
+	/* The terms, which the programs set. */
 	struct tcroce_grant grant;	/* for all the QPs together */
-	__aligned_u64 open_ns;	/* and nothing before this */
-	__aligned_u64 round_ns;	/* when the round began, */
-	__aligned_u64 cut_ns;	/* the window was cut, */
-	__aligned_u64 min_rtt_ns;	/* min_rtt_us was seen, */
-	__aligned_u64 loss_ns;	/* a packet was lost, */
-	__aligned_u64 heard_ns;	/* and a request was answered */
-	__u8 doubts;		/* samples that tries have spoilt, in a row */
-	__u8 offer_chances;	/* see policy/offer.h; the module never lowers it */
-	__u16 untimed;		/* packets acknowledged since a round ended */
-	__u32 deepest_us;	/* the longest round trip that has stood for four rounds */
+	__aligned_u64 open_ns;	/* nothing is sent before this */
+	__aligned_u64 heard_ns;	/* when an answer last came */
+	__aligned_u64 answered_ns;	/* when the newest packet that has been answered was sent */
+	__u32 stall_us;		/* a full line that hears nothing for so long has stalled */
+	__u32 spacing_ns;	/* between two turns */
+	__u32 turn;		/* packets that a QP may send while others wait */
+
+	/* Changed only by the functions of policy/turn.h, under the peer's lock. */
+	__u32 newer;		/* packets in flight, of QPs that have moved in this round */
+	__u32 older;		/* and of the other QPs, unless they have been written off */
+	__u32 round;
+	__u32 oldest_round;	/* the first that has not been written off */
+	__u16 scouts;		/* QPs that may still send a packet each, in this stall */
+	__u16 scout_batch;	/* how many might in the last stall */
+	__aligned_u64 round_ns;	/* when the round began */
+	__aligned_u64 sent_ns;	/* when a QP last had to wait, or took a turn */
+	__u32 overtakes;	/* packets that have gone ahead since a QP last took a turn */
+	__u32 scouting_rounds;	/* for which each turn still begins with one packet */
+};
+
+/*
+ * What the QPs to one peer share. It lies in the module's memory, and the programs change it in
+ * place without a lock. They keep only estimates here, so an update that a race loses does no harm.
+ */
+struct tcroce_peer_state {
+	struct tcroce_line lines[LINES];
+	struct tcroce_congestion paths[WAYS];
+	__aligned_u64 heard_ns;	/* when any request was last answered */
+	__aligned_u64 tries_ns;	/* the ration of tries is used up until then; see policy/retry.h */
+	__u32 answers;		/* rises whenever another QP than the last is answered */
+	__u8 offer_chances;	/* see policy/offer.h */
+	__u8 pad[3];
+};
+
+/* For users: a copy of the state of the QP's way to its peer, as of its last run. */
+struct tcroce_path_report {
+	__u32 window;
+	__u32 rtt_us;
+	__u32 min_rtt_us;
+	__u32 pad;
 };
 
 /* Whether the NIC may cut this QP's IPv4 trains; see policy/trial.h. Written by BPF. */
@@ -301,12 +372,17 @@ struct tcroce_qp_entry {
 
 	struct tcroce_responder responder;
 	struct tcroce_requester requester;
-	struct tcroce_congestion congestion;
+	struct tcroce_path_report congestion;
 	struct tcroce_trial trial;
 	struct tcroce_permit permits[2];	/* by direction; the module clears them for a new peer */
 	struct tcroce_counters counters;
 	struct tcroce_drops drops;
 };
+
+/* The part of an entry that a QP's reset clears. */
+#define TCROCE_WORKING_STATE		__builtin_offsetof(struct tcroce_qp_entry, queue_limit)
+#define TCROCE_WORKING_STATE_LEN	\
+	(__builtin_offsetof(struct tcroce_qp_entry, counters) - TCROCE_WORKING_STATE)
 
 /* An address that is ours. A multicast group has a zero MAC. */
 struct tcroce_gid_key {
@@ -471,20 +547,22 @@ struct tcroce_trace_event {
 	_Static_assert(__builtin_offsetof(struct type, field) == (n), #type "." #field)
 
 TCROCE_MAP_SIZE(tcroce_gap, 32);
-TCROCE_MAP_SIZE(tcroce_responder, 120);
+TCROCE_MAP_SIZE(tcroce_responder, 144);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
-TCROCE_MAP_SIZE(tcroce_requester, 168);
-TCROCE_MAP_SIZE(tcroce_congestion, 128);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 960);
+TCROCE_MAP_SIZE(tcroce_requester, 200);
+TCROCE_MAP_SIZE(tcroce_congestion, 96);
+TCROCE_MAP_SIZE(tcroce_line, 88);
+TCROCE_MAP_SIZE(tcroce_peer_state, 568);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 904);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 152);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 600);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 544);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_flow_entry, 72);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 20);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 416);
-TCROCE_MAP_SIZE(tcroce_error_entry, 984);
+TCROCE_MAP_SIZE(tcroce_error_entry, 928);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The congestion window, which all the QPs to one peer share.
+ * The congestion window. All the QPs to one peer share one for each direction.
  *
  * Ethernet loses packets both when a queue overflows and by chance, and only the first
  * calls for slowing down. A loss is taken for overflow, and met as TCP meets it, unless the
@@ -22,14 +22,14 @@
 #define CC_SMALL_WINDOW		(8 * CC_PACKET)
 #define CC_SMOOTH_WINDOW	(16 * CC_PACKET)	/* from here on, packets go in bursts */
 
-/* Delay does not end the doubling below this; the row "nic-read-9000-uso" needs it. */
+/* Delay does not end the doubling below this, as smaller windows make short trains. */
 #define CC_BATCH_WINDOW		(128 * CC_PACKET)
 
-/* A loss without a queue vouches for so many more, up to a limit. */
-#define CC_CHANCE		8
-#define CC_MAX_CHANCE		64
+/* After a loss without a queue, so many more are taken for random ones, up to a limit. */
+#define CC_RANDOM_LOSSES	8
+#define CC_MAX_RANDOM_LOSSES	64
 
-/* More than one loss in so many packets is no chance. */
+/* More than one loss in so many packets is not random. */
 #define CC_HEAVY_SHARE		10
 #define CC_FEW_LOSSES		8
 #define CC_LOSS_HISTORY		512	/* packets */
@@ -44,10 +44,8 @@ static inline void cc_resize(struct tcroce_congestion *cc, __u32 fine_window)
 
 static inline void cc_start(struct tcroce_congestion *cc)
 {
-	if (cc->window)
-		return;
-	cc_resize(cc, CC_FIRST_WINDOW);
 	cc->threshold = CC_MAX_WINDOW;
+	cc_resize(cc, CC_FIRST_WINDOW);
 }
 
 static inline bool cc_loses_heavily(const struct tcroce_congestion *cc)
@@ -64,9 +62,9 @@ static inline void cc_grow(struct tcroce_congestion *cc, __u32 fine)
 
 static inline __u32 cc_growth(const struct tcroce_congestion *cc)
 {
-	bool room = !rtt_queued(cc, cc->recent_us[0], cc->chance ? 2 : 4);
+	bool room = !rtt_queued(cc, cc->recent_us[0], cc->random_losses ? 2 : 4);
 
-	if (cc->chance || cc->calm_rounds >= CC_CALM_ROUNDS)
+	if (cc->random_losses || cc->calm_rounds >= CC_CALM_ROUNDS)
 		return CC_PACKET + (room ? cc->fine_window / 8 : 0);
 	if (cc->fine_window < CC_SMALL_WINDOW)
 		return CC_PACKET / 4;
@@ -86,11 +84,11 @@ static inline void cc_end_round(struct tcroce_congestion *cc)
 	}
 }
 
-/* @packets have been acknowledged, of a QP that had @in_flight. */
+/* @packets have been acknowledged, of @in_flight. */
 static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 in_flight)
 {
 	cc->acked += packets;
-	cc->round_peak = max32(cc->round_peak, max32(in_flight, cc->in_flight));
+	cc->round_peak = max32(cc->round_peak, in_flight);
 	if (cc->fine_window < cc->threshold)
 		cc_grow(cc, packets * min32(cc->fine_window, CC_PACKET));
 	/* Loss and reordering spoil samples, and rounds must go by all the same. */
@@ -100,23 +98,21 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
 }
 
 /*
- * Something has come that answers a request. A sender that fills each place in a queue just as
- * that frees would lock all others out, so behind an overflowing one it waits for a random part
- * of its time between packets.
+ * A request has been answered. Returns the time before which nothing is to be sent, or 0.
+ *
+ * A sender that fills each place in a queue just as that frees would lock all others out. So
+ * behind a queue that overflows, it waits for a random part of its time between packets.
  */
-static inline void cc_heard(struct tcroce_congestion *cc, __u64 now_ns)
+static inline __u64 cc_pause_until(const struct tcroce_congestion *cc, __u64 now_ns)
 {
 	__u32 spacing_us, noise = (__u32)now_ns * 0x9e3779b1u >> 24;
 
-	cc->heard_ns = now_ns;
-	cc->open_ns = 0;
-	if (!cc->cuts || cc->chance || cc->calm_rounds >= CC_CALM_ROUNDS ||
+	if (!cc->cut_ns || cc->random_losses || cc->calm_rounds >= CC_CALM_ROUNDS ||
 	    cc->fine_window >= CC_SMOOTH_WINDOW)
-		return;
+		return 0;
 	spacing_us = cc->rtt_us * CC_PACKET / max32(cc->fine_window, CC_MIN_WINDOW);
-	cc->open_ns = now_ns + (__u64)spacing_us * noise * 2;
-	if (spacing_us > cc->rtt_us)
-		cc->open_ns += (spacing_us - cc->rtt_us) * 1000ull;
+	return now_ns + (__u64)spacing_us * noise * 2 +
+	       (spacing_us - min32(spacing_us, cc->rtt_us)) * 1000ull;
 }
 
 /* A packet that left at @sent_ns has been answered. The first to leave in a round ends it. */
@@ -138,7 +134,6 @@ static inline void cc_cut(struct tcroce_congestion *cc, __u32 fine_window, __u64
 	cc->threshold = cc->fine_window;
 	cc->calm_rounds = 0;
 	cc->cut_ns = now_ns;
-	cc->cuts++;
 }
 
 /* When a packet left, if what became of it is only now being told. */
@@ -166,12 +161,12 @@ static inline void cc_lost(struct tcroce_congestion *cc, __u32 packets, __u64 se
 		return;
 
 	if (cc_loses_heavily(cc))
-		cc->chance = 0;
+		cc->random_losses = 0;
 	else if (rtt_has_room(cc))
-		cc->chance = min32(cc->chance + CC_CHANCE, CC_MAX_CHANCE);
-	else if (cc->chance)
-		cc->chance--;
-	cc_cut(cc, cc->chance ? cc_drained(cc) : cc->fine_window * 7 / 10, now_ns);
+		cc->random_losses = min32(cc->random_losses + CC_RANDOM_LOSSES, CC_MAX_RANDOM_LOSSES);
+	else if (cc->random_losses)
+		cc->random_losses--;
+	cc_cut(cc, cc->random_losses ? cc_drained(cc) : cc->fine_window * 7 / 10, now_ns);
 }
 
 /* @packets that were taken for lost had arrived after all. If most had, make up for it. */
@@ -189,17 +184,18 @@ static inline void cc_notified(struct tcroce_congestion *cc, __u64 now_ns)
 		cc_cut(cc, cc->fine_window * 3 / 4, now_ns);
 }
 
-/* Nothing at all has come from the peer since @sent_ns: start again from a small window. */
+/*
+ * The peer answered no QP from @sent_ns on, and now has answered a try. So the path was at fault
+ * and not one QP, and all start again from a small window.
+ */
 static inline void cc_timed_out(struct tcroce_congestion *cc, __u64 sent_ns, __u64 now_ns)
 {
 	__u32 half = cc->fine_window / 2;
-	__u32 threshold = cc->cuts && cc->heard_ns < cc->cut_ns ? cc->threshold : half;
 
-	cc->loss_ns = now_ns;
-	if (sent_ns < cc->cut_ns && half <= 2 * CC_PACKET)
+	if (sent_ns < cc->cut_ns)
 		return;
 	cc_cut(cc, min32(half, 2 * CC_PACKET), now_ns);
-	cc->threshold = threshold;
+	cc->threshold = half;
 }
 
 #endif /* TCROCE_CONGESTION_H */

@@ -12,9 +12,6 @@
 /* Enough for a train, but each ACK lets a burst go, and a long one is a queue of our own making. */
 #define GRANT_BURST		16
 
-/* What a QP may send before the next in line has its turn. */
-#define GRANT_TURN		16
-
 static inline struct tcroce_grant grant_for(__u32 window)
 {
 	__u32 burst = min32(window / 8, GRANT_BURST);
@@ -46,6 +43,26 @@ static inline struct tcroce_grant grant_fixed(void)
 static inline struct tcroce_grant grant_held_back(const struct tcroce_retry *retry)
 {
 	return (struct tcroce_grant){ .window = !retry->paused_ns, .ack_interval = 1 };
+}
+
+/* How many of @wanted packets @grant allows beside those @in_flight. A READ asks for them @whole. */
+static inline __u32 grant_allows(struct tcroce_grant grant, __u32 in_flight, __u32 wanted, bool whole)
+{
+	__u32 window = min32(grant.window, TCROCE_MAX_WINDOW);
+	__u32 room = window - min32(window, in_flight);
+
+	if (room >= wanted)
+		return wanted;
+	return !in_flight || room >= (whole ? grant.least_read : grant.least_data) ? room : 0;
+}
+
+/*
+ * A QP finds no room, and its last @unasked packets had no AckReq. It would wait for an ACK that
+ * never comes, so it may send one more packet to ask for that.
+ */
+static inline bool grant_allows_asking(struct tcroce_grant grant, __u32 in_flight, __u32 unasked)
+{
+	return unasked && grant.window && in_flight < TCROCE_MAX_WINDOW;
 }
 
 #endif /* TCROCE_GRANT_H */

@@ -15,7 +15,7 @@
 #define OFFERS_PER_QP		8
 #define OFFER_MAX_LOOKS		16
 
-/* Values of tcroce_congestion.offer_chances, which only rises. */
+/* Values of tcroce_peer_state.offer_chances, which only rises. */
 #define OFFER_LAST_CHANCE	128
 #define OFFER_PEER_PROVED	0xff
 
@@ -37,7 +37,7 @@ static inline bool offer_worth_a_look(struct tcroce_responder *resp, __u64 rx_pa
 }
 
 /* Is it to make an offer? With an unproved peer, the chances that are powers of two are taken. */
-static inline bool offer_due(struct tcroce_congestion *peer, bool trouble)
+static inline bool offer_due(struct tcroce_peer_state *peer, bool trouble)
 {
 	if (peer->offer_chances == OFFER_PEER_PROVED)
 		return true;

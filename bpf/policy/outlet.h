@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * How much a QP may have in the host's own queue. A window cannot help with that: a
- * responder and an unreliable QP have none. The row "net-tbf-read" needs this.
+ * responder and an unreliable QP have none.
  */
 #ifndef TCROCE_OUTLET_H
 #define TCROCE_OUTLET_H

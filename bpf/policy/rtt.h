@@ -10,7 +10,7 @@
 #define RTT_MAX_US		4000000
 #define RTT_UNMEASURED_US	200000
 #define RTT_UNANSWERED_US	20000	/* once a first try has been in vain */
-#define RTT_MAX_DOUBTS		4
+#define RTT_MAX_SPOILT		4
 
 /*
  * Early tries are cheap but not free, and a CPU that was descheduled looks just
@@ -19,6 +19,9 @@
 #define RTT_LOSS_MEMORY_NS	2000000000ull
 #define RTT_TRY_LOSSY_US	1000
 #define RTT_TRY_CLEAN_US	50000
+
+/* Longer than a scheduler tick, for which the peer may be without a CPU. */
+#define RTT_MIN_STALL_US	5000
 
 /* A slow round trip may be a burst of our own, a lost ACK or a busy peer; a queue slows all. */
 static inline __u32 rtt_lowest_us(const struct tcroce_congestion *cc)
@@ -65,7 +68,7 @@ static inline void rtt_sample(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 
 {
 	__u32 rtt = rtt_ns < RTT_MAX_US * 1000ull ? (__u32)rtt_ns / 1000 + 1 : RTT_MAX_US;
 
-	cc->doubts = 0;
+	cc->spoilt_samples = 0;
 	if (cc->min_rtt_us) {
 		__u32 error = max32(rtt, cc->rtt_us) - min32(rtt, cc->rtt_us);
 
@@ -99,9 +102,9 @@ static inline void rtt_guess(struct tcroce_congestion *cc, __u64 waited_ns)
 }
 
 /* A try has spoilt a sample. If the path has slowed, all would be, unless tries come later. */
-static inline void rtt_doubt(struct tcroce_congestion *cc)
+static inline void rtt_sample_spoilt(struct tcroce_congestion *cc)
 {
-	cc->doubts = min32(cc->doubts + 1, RTT_MAX_DOUBTS);
+	cc->spoilt_samples = min32(cc->spoilt_samples + 1, RTT_MAX_SPOILT);
 }
 
 /* How long an answer may take before its absence means something. */
@@ -121,18 +124,24 @@ static inline __u32 rtt_retry_us(const struct tcroce_congestion *cc)
 	return cc->rtt_us + rtt_answer_us(cc);
 }
 
-/* The silence that draws an early try. */
-static inline __u32 rtt_try_us(const struct tcroce_congestion *cc, __u64 now_ns)
+/* The silence that draws an early try, for a QP that has just @lost a packet or has not. */
+static inline __u32 rtt_try_us(const struct tcroce_congestion *cc, bool lost, __u64 now_ns)
 {
-	bool lossy = cc->loss_ns && now_ns - cc->loss_ns < RTT_LOSS_MEMORY_NS;
+	bool lossy = lost || (cc->loss_ns && now_ns - cc->loss_ns < RTT_LOSS_MEMORY_NS);
 	__u32 us = rtt_retry_us(cc);
 
 	if (!cc->rtt_us)
 		return lossy ? RTT_UNANSWERED_US : RTT_UNMEASURED_US;
 	if (!lossy || us >= RTT_TRY_CLEAN_US)
 		return max32(us, RTT_TRY_CLEAN_US);
-	return min32(max32(us << min32(cc->doubts, RTT_MAX_DOUBTS), RTT_TRY_LOSSY_US),
-		     RTT_TRY_CLEAN_US);
+	us <<= min32(cc->spoilt_samples, RTT_MAX_SPOILT);
+	return min32(max32(us, RTT_TRY_LOSSY_US), RTT_TRY_CLEAN_US);
+}
+
+/* The silence after which a line of QPs has stalled. */
+static inline __u32 rtt_stall_us(const struct tcroce_congestion *cc)
+{
+	return cc->rtt_us ? max32(rtt_retry_us(cc), RTT_MIN_STALL_US) : RTT_UNMEASURED_US;
 }
 
 #endif /* TCROCE_RTT_H */

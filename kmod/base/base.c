@@ -21,22 +21,12 @@ DEFINE_PER_CPU(struct tcroce_cpu, tcroce_cpu) = { .lock = INIT_LOCAL_LOCK(tcroce
 
 int tcroce_base_init(void)
 {
-	int err = rhashtable_init(&tcroce_table, &tcroce_table_params);
-
-	if (err)
-		return err;
 	tcroce_bytes_init();
-	/* Storage runs over QPs, so they have to move while memory is being reclaimed. */
-	workers = alloc_workqueue("tcroce", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
-	if (workers)
-		return 0;
-	rhashtable_destroy(&tcroce_table);
-	return -ENOMEM;
+	return rhashtable_init(&tcroce_table, &tcroce_table_params);
 }
 
 void tcroce_base_exit(void)
 {
-	destroy_workqueue(workers);
 	rhashtable_destroy(&tcroce_table);
 	tcroce_maps_exit();
 }

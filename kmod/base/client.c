@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Asking for a run, and for memory, on behalf of a QP. */
 
-#define RETRY_NS	NSEC_PER_MSEC
+DEFINE_PER_CPU(struct tcroce_ready_list, tcroce_ready_lists);
 
-static struct workqueue_struct *workers;
-
-/* Has this CPU's worker thread run the QP. Returns false if one is about to anyway. */
-bool tcroce_defer(struct tcroce_client *client)
+/* Takes no lock and no memory, and so cannot fail. The list holds a reference to the QP. */
+bool tcroce_mark_ready_on(struct tcroce_client *client, enum tcroce_cause cause, int cpu)
 {
-	return queue_work(workers, &client->work);
+	struct tcroce_ready_list *list = per_cpu_ptr(&tcroce_ready_lists, cpu);
+
+	if (atomic_fetch_or(cause, &client->causes) || !refcount_inc_not_zero(&client->sk.sk_refcnt))
+		return false;
+	if (llist_add(&client->ready, &list->marked))
+		queue_work_on(cpu, system_bh_wq, &list->work);
+	return true;
 }
 
-void tcroce_notify(struct tcroce_client *client, unsigned int news)
+bool tcroce_mark_ready(struct tcroce_client *client, enum tcroce_cause cause)
 {
-	set_bit(news, &client->news);
-	tcroce_defer(client);
+	guard(preempt)();
+	return tcroce_mark_ready_on(client, cause, smp_processor_id());
 }
 
 /* Memory that the data path keeps on the QP's behalf, charged to its owner. */
@@ -28,8 +32,8 @@ void *tcroce_alloc(struct tcroce_client *client, size_t size)
 	return memory;
 }
 
-/* Memory was short. */
-void tcroce_retry_soon(struct tcroce_client *client)
+/* Has all that waits in the module try again, after @delay_ns at the latest. */
+void tcroce_resume_in(struct tcroce_client *client, u64 delay_ns)
 {
-	client->resume_ns = min(client->resume_ns, tcroce_now(client) + RETRY_NS);
+	client->resume_ns = min(client->resume_ns, tcroce_now(client) + delay_ns);
 }

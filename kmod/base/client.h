@@ -4,8 +4,25 @@
  * its entry in tcroce_qps, and how to ask the scheduler for another run.
  */
 
-/* Bits of news. The others are the values of enum ib_event_type, for the QP's owner. */
-#define NEWS_PAGED_IN	31
+#define TCROCE_NO_MEMORY_NS	NSEC_PER_MSEC	/* after which a QP tries again */
+
+/* Why a QP is on a ready list. */
+enum tcroce_cause {
+	READY_SEND = BIT(0),		/* it has been posted to, or has room or its turn */
+	READY_PAGED_IN = BIT(1),
+	READY_DEADLINE = BIT(2),	/* one of its deadlines may have come */
+	READY_ACK = BIT(3),		/* an ACK has waited for the frames that came together */
+	READY_FRAMES = BIT(4),		/* its frames have to leave from this list's CPU */
+};
+
+/* The QPs that a CPU is to run. The scheduler gives the work its function. */
+struct tcroce_ready_list {
+	struct llist_head marked;	/* newest first */
+	struct llist_node *taken;	/* from there, oldest first; only the work uses it */
+	struct work_struct work;
+};
+
+DECLARE_PER_CPU(struct tcroce_ready_list, tcroce_ready_lists);
 
 struct tcroce_client {
 	/*
@@ -21,11 +38,14 @@ struct tcroce_client {
 	struct mem_cgroup *memcg;	/* the owner's; NULL for a kernel consumer */
 	u32 qpn;
 	u32 uid;			/* the owner's */
-	struct work_struct work;
-	unsigned long news;
+	struct llist_node ready;
+	atomic_t causes;		/* nonzero while it is on a ready list */
+	spinlock_t lock;		/* the QP's lock; see sched/sched.h */
 
-	/* The rest needs the QP's lock, and takes effect as that is dropped. */
+	/* The rest needs that lock, and takes effect at the end of the run. */
 	bool wanted;			/* there may be something to send or to flush */
+	bool wants_worker;		/* there is more to send than this run may */
+	unsigned long events;		/* bits by enum ib_event_type, for the QP's owner */
 	u64 wake_ns;			/* when the programs have to run; 0 for at once */
 	u64 resume_ns;			/* when all that waits in the module tries again */
 	u64 now_ns;			/* see tcroce_now() */
@@ -38,16 +58,31 @@ struct tcroce_client {
 	struct tcroce_qp_entry spare_entry;
 };
 
-/* For any context, also once the QP is dead. */
-bool tcroce_defer(struct tcroce_client *client);
-void tcroce_notify(struct tcroce_client *client, unsigned int news);
+/* For any context, also once the QP is dead. They return false if it was on a list already. */
+bool tcroce_mark_ready_on(struct tcroce_client *client, enum tcroce_cause cause, int cpu);
+bool tcroce_mark_ready(struct tcroce_client *client, enum tcroce_cause cause);
 
 void *tcroce_alloc(struct tcroce_client *client, size_t size);
-void tcroce_retry_soon(struct tcroce_client *client);
+void tcroce_resume_in(struct tcroce_client *client, u64 delay_ns);
+
+/* Under the CPU lock. */
+static inline void tcroce_client_lock(struct tcroce_client *client)
+{
+	spin_lock(&client->lock);
+	client->entry = NULL;
+	client->now_ns = 0;
+}
+
+static inline void tcroce_notify(struct tcroce_client *client, enum ib_event_type event)
+{
+	lockdep_assert_held(&client->lock);
+	client->events |= BIT(event);
+}
 
 /* Until the lock is dropped. */
 static inline struct tcroce_qp_entry *tcroce_client_entry(struct tcroce_client *client)
 {
+	lockdep_assert_held(&client->lock);
 	if (!client->entry)
 		client->entry = tcroce_map_find(TCROCE_MAP_QPS, client->slot.id) ?:
 				&client->spare_entry;
@@ -57,6 +92,7 @@ static inline struct tcroce_qp_entry *tcroce_client_entry(struct tcroce_client *
 /* The clock is read once until the lock is dropped. */
 static inline u64 tcroce_now(struct tcroce_client *client)
 {
+	lockdep_assert_held(&client->lock);
 	if (!client->now_ns)
 		client->now_ns = ktime_get_ns();
 	return client->now_ns;

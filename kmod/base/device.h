@@ -40,16 +40,6 @@ struct tcroce_address {
 	struct socket *listener;	/* see net/offload.c */
 };
 
-struct tcroce_probe {
-	struct mutex lock;		/* one probe at a time */
-	struct delayed_work work;
-	struct completion returned;
-	u64 nonce;
-	u64 tcx_revision;		/* when the helper last tried to get ahead of others */
-	bool intercepted;		/* it came back through the ingress program */
-	bool reattach;			/* the interface has lost its filters to a move */
-};
-
 struct tcroce_dev {
 	struct ib_device ibdev;
 	struct net_device *ndev;
@@ -57,7 +47,6 @@ struct tcroce_dev {
 	struct hlist_node by_netdev;
 	u32 id;
 	u32 serial;
-	u64 wake_cookie;
 	u32 loop_mark;			/* on frames for the hairpin, which never leave the host */
 	bool attached;			/* both programs are in place */
 
@@ -76,7 +65,10 @@ struct tcroce_dev {
 	spinlock_t port_lock;		/* port_state, and the order of its events */
 	enum ib_port_state port_state;
 	atomic_t port_cap_flags;
-	struct tcroce_probe probe;
+
+	struct delayed_work probe_work;
+	u64 tcx_revision;		/* when the helper last tried to get ahead of others */
+	bool reattach;			/* the interface has lost its filters to a move */
 
 	atomic_t used[QUOTAS];
 	atomic_t held_bytes;
@@ -119,7 +111,7 @@ static inline u32 tcroce_tick(void)
 
 static inline void tcroce_probe_soon(struct tcroce_dev *dev)
 {
-	mod_delayed_work(system_dfl_wq, &dev->probe.work, 0);
+	mod_delayed_work(system_dfl_wq, &dev->probe_work, 0);
 }
 
 /*

@@ -36,17 +36,12 @@ __bpf_kfunc u64 bpf_tcroce_device(struct __sk_buff *ctx)
 
 	if (!dev)
 		return 0;
-	tcx = rcu_dereference_bh(dev->ndev->tcx_ingress);
+	tcx = skb_at_tc_ingress(skb_of(ctx)) ? rcu_dereference_bh(dev->ndev->tcx_ingress) :
+					       rcu_dereference_bh(dev->ndev->tcx_egress);
 	return (u64)tcroce_tick() << 32 | dev->id |
 	       (READ_ONCE(dev->attached) ? 0 : TCROCE_DEVICE_DOWN) |
 	       (skb_of(ctx)->mark == dev->loop_mark ? TCROCE_DEVICE_LOOPED : 0) |
 	       (tcx && bpf_mprog_total(tcx) ? TCROCE_DEVICE_TCX : 0);
-}
-
-/* For a wake-up, the key of the QP to run; for a probe, 0; and else -ENOENT. */
-__bpf_kfunc int bpf_tcroce_from_self(struct __sk_buff *ctx)
-{
-	return tcroce_self_accept(skb_of(ctx), true);
 }
 
 /* Fills in the MAC address that goes with an IP address and VLAN, if the device has those. */
@@ -133,7 +128,7 @@ __bpf_kfunc int bpf_tcroce_sum(struct __sk_buff *ctx, const struct tcroce_summin
 	return tcroce_sum(skb_of(ctx), how, sums, sums__sz / sizeof(struct tcroce_sum));
 }
 
-/* Succeeds once, for the frame that the module is sending on this CPU; else -ENOENT. */
+/* Succeeds once, for the frame that the module is handing over on this CPU; else -ENOENT. */
 __bpf_kfunc int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
 {
 	return tcroce_frame_claim(skb_of(ctx), note);

@@ -60,7 +60,7 @@ static bool is_error(u32 status, u32 reason)
  * afterwards. Needs the CPU lock. Ingress only: elsewhere a qdisc's lock may be held,
  * and unlocking sends.
  */
-__bpf_kfunc struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, u32 key)
+__bpf_kfunc struct tcroce_lock *bpf_tcroce_run_begin(struct __sk_buff *ctx, u32 key)
 {
 	struct sk_buff *skb = skb_of(ctx);
 	struct tcroce_lock *lock;
@@ -70,10 +70,10 @@ __bpf_kfunc struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, u32 ke
 		return NULL;
 	lock = this_cpu_ptr(&qp_proof);
 	qp = tcroce_table_find(KIND_QP, key, struct tcroce_qp, client.slot);
-	if (lock->qp || !qp || !tcroce_qp_lock(qp))
+	if (lock->qp || !qp || !tcroce_run_begin(qp))
 		return NULL;
 	if (qp->client.dev->ndev != skb->dev) {
-		tcroce_qp_unlock(qp);
+		tcroce_run_end_and_send(qp);
 		return NULL;
 	}
 	lock->skb = skb;
@@ -82,7 +82,7 @@ __bpf_kfunc struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, u32 ke
 }
 
 /* Also sends all that the calls since the lock have made ready. */
-__bpf_kfunc void bpf_tcroce_qp_unlock(struct tcroce_lock *lock)
+__bpf_kfunc void bpf_tcroce_run_end_and_send(struct tcroce_lock *lock)
 {
 	struct tcroce_qp *qp = lock->qp;
 
@@ -92,7 +92,7 @@ __bpf_kfunc void bpf_tcroce_qp_unlock(struct tcroce_lock *lock)
 	qp->client.wanted |= qp->sq.send_psn != qp->sq.end_psn;
 	/* The proof is this CPU's, and a program may have dropped that lock already. */
 	tcroce_cpu_lock();
-	tcroce_qp_unlock(qp);
+	tcroce_run_end_and_send(qp);
 	lock->qp = NULL;
 	tcroce_cpu_unlock();
 }
@@ -188,30 +188,28 @@ __bpf_kfunc void bpf_tcroce_fail(struct tcroce_lock *lock, u32 status, u32 reaso
 		tcroce_request_failed(qp, status, reason);
 }
 
-/* Copies the congestion state that the peer's QPs share into this one's entry. */
-__bpf_kfunc void bpf_tcroce_peer_load(struct tcroce_lock *lock)
+/*
+ * The struct tcroce_peer_state that the QP shares with the others to its peer, until the end of
+ * the run. QPs without a peer share a dummy. NULL if @rdwr_buf_size is not that struct's size.
+ */
+__bpf_kfunc u8 *bpf_tcroce_peer(struct tcroce_lock *lock, const int rdwr_buf_size)
 {
-	if (is_requester(lock->qp) || is_responder(lock->qp))
-		tcroce_peer_load(lock->qp);
+	static struct tcroce_peer_state dummy;
+	struct tcroce_qp *qp = lock->qp;
+
+	if (rdwr_buf_size != sizeof(dummy))
+		return NULL;
+	return (u8 *)(qp->place.peer ? &qp->place.peer->state : &dummy);
 }
 
-/* And back, unless the window has been cut on another CPU in between. */
-__bpf_kfunc void bpf_tcroce_peer_store(struct tcroce_lock *lock)
-{
-	if (is_requester(lock->qp) || is_responder(lock->qp))
-		tcroce_peer_store(lock->qp);
-}
-
-/* An enum tcroce_excuse. */
-__bpf_kfunc int bpf_tcroce_excuse(struct tcroce_lock *lock)
+/* Returns QP_ bits. */
+__bpf_kfunc u32 bpf_tcroce_status(struct tcroce_lock *lock)
 {
 	struct tcroce_qp *qp = lock->qp;
 
-	if (READ_ONCE(qp->mem.paging))
-		return EXCUSE_PAGING;
-	if (tcroce_tx_in_flight(&qp->tx) || work_pending(&qp->client.work))
-		return EXCUSE_QUEUED;
-	return EXCUSE_NONE;
+	return (READ_ONCE(qp->mem.paging) ? QP_PAGING : 0) |
+	       (tcroce_tx_in_flight(&qp->tx) || qp->client.wants_worker ? QP_QUEUED : 0) |
+	       (tcroce_tx_stays_whole(&qp->tx) ? QP_TRAINS_STAY_WHOLE : 0);
 }
 
 /* A program has no tracepoints of its own. */

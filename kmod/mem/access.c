@@ -129,7 +129,7 @@ int tcroce_key_persist(const struct tcroce_access *access, bool whole, u64 *done
 	close_view(&view);
 
 	if (!err && *done < end) {
-		tcroce_retry_soon(access->by->client);
+		tcroce_resume_in(access->by->client, FLUSH_PAUSE_NS);
 		return -EAGAIN;
 	}
 	if (err != -EAGAIN)

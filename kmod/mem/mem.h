@@ -131,7 +131,7 @@ static inline void tcroce_cursor_on_bytes(struct tcroce_cursor *cursor, const vo
 
 /*
  * Accesses need the QP's lock. They return 0, -EACCES with a reason drafted, or -EAGAIN if
- * a page has to be faulted in first; the client gets NEWS_PAGED_IN when that is done.
+ * a page has to be faulted in first; the QP is marked READY_PAGED_IN when that is done.
  */
 int tcroce_key_check(const struct tcroce_access *access, bool *revocable);
 int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 data, u64 compare,

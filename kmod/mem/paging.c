@@ -100,7 +100,7 @@ static void paging_work(struct work_struct *work)
 	}
 	/* Pairs with the acquire in start_paging(). */
 	smp_store_release(&by->paging, false);
-	tcroce_notify(by->client, NEWS_PAGED_IN);
+	tcroce_mark_ready(by->client, READY_PAGED_IN);
 	sock_put(&by->client->sk);
 	finish_request(request);
 }
@@ -154,7 +154,7 @@ static noinline int start_paging(struct tcroce_odp *odp, struct tcroce_accessor 
 	by->paging = true;
 	if (!queue_request(&request, paging_work)) {
 		by->paging = false;
-		tcroce_retry_soon(by->client);
+		tcroce_resume_in(by->client, TCROCE_NO_MEMORY_NS);
 	}
 	return -EAGAIN;
 }

@@ -3,6 +3,7 @@
 #include <linux/libnvdimm.h>
 
 #define FLUSH_STEP	SZ_4M	/* in one run of a QP */
+#define FLUSH_PAUSE_NS	NSEC_PER_MSEC	/* between two such runs */
 
 static bool lies_in(struct page *page, unsigned long kind)
 {

@@ -4,6 +4,7 @@
 
 #define NETWORK_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
 #define DEFAULT_HOPS	64
+#define MAX_UNORDERED	64
 
 static u32 network_headers(const struct tcroce_av *av)
 {
@@ -207,8 +208,12 @@ static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struc
 /* A frame, not yet queued, around a packet that the programs have built. */
 struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len)
 {
-	struct sk_buff *skb = alloc_frame(tx->client->dev, len + ROCE_ICRC_LEN);
+	struct sk_buff *skb;
 
+	if (skb_queue_len(&tx->unordered) >= MAX_UNORDERED ||
+	    tx->queued_bytes > 4 * TCROCE_MAX_QUEUED_BYTES)
+		return NULL;
+	skb = alloc_frame(tx->client->dev, len + ROCE_ICRC_LEN);
 	if (!skb)
 		return NULL;
 	__skb_put_data(skb, packet, len);

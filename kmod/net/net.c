@@ -3,6 +3,7 @@
 #include <linux/unaligned.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
+#include <net/sch_generic.h>
 
 #include "net.h"
 
@@ -17,15 +18,3 @@
 #include "delay.c"
 #include "mcast.c"
 #include "judge.c"
-
-int tcroce_net_init(void)
-{
-	dev_add_pack(&self_type);
-	return 0;
-}
-
-void tcroce_net_exit(void)
-{
-	dev_remove_pack(&self_type);
-	free_chunks();
-}

@@ -34,7 +34,6 @@ struct tcroce_tx {
 	struct tcroce_av av;	/* of a connection */
 	u32 peer_qpn;
 	u32 mtu;		/* in bytes */
-	u32 unasked;		/* requests since the last with AckReq */
 
 	struct sk_buff *open;	/* the train being built */
 	const struct tcroce_av *open_av;
@@ -72,6 +71,8 @@ struct tcroce_message {
 	u32 length;		/* of the payload */
 	u32 packets;
 	u32 next;		/* the packet to build, counting from 0 */
+	u32 unasked;		/* packets since the last with AckReq */
+	u32 asked;		/* one past the first packet that was built with AckReq; or 0 */
 	u32 flags;
 	u16 ack_interval;	/* see struct tcroce_grant; 0 for no AckReq */
 	u16 trailer;		/* HDR_IMMDT or HDR_IETH */
@@ -86,23 +87,24 @@ bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len);
 int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool first);
 bool tcroce_tx_stays_whole(const struct tcroce_tx *tx);
 bool tcroce_tx_close(struct tcroce_tx *tx);
-void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb);
+void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb, bool in_order);
 bool tcroce_tx_in_flight(const struct tcroce_tx *tx);
-void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client);
+void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client, enum ib_qp_type type);
+void tcroce_tx_connect(struct tcroce_tx *tx, const struct tcroce_av *av, const struct ib_qp_attr *attr);
+void tcroce_tx_discard(struct tcroce_tx *tx);
 
-/* Frames that have been taken from a QP, to be sent without its lock. */
-struct tcroce_batch {
-	struct sk_buff_head frames;
-	u32 refused;
-	u32 refused_psn;
-	bool refused_request;
+/* The frames that the interface did not take. */
+struct tcroce_refusals {
+	u32 frames;
+	u32 psn;		/* of the first request among them, */
+	bool request;		/* if there is one */
 };
 
-bool tcroce_tx_take(struct tcroce_tx *tx, struct tcroce_batch *batch);
-void tcroce_tx_send(struct tcroce_tx *tx, struct tcroce_batch *batch);
-void tcroce_tx_refused(struct tcroce_tx *tx, struct tcroce_batch *batch);
+/* These two are for the end of a run, and drop the QP's lock while they send. */
+bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals, bool may_send);
+void tcroce_tx_send_and_unlock(struct tcroce_tx *tx);
 
-/* For the egress program, which also sees the frames of tasks that do not have the CPU lock. */
+/* For the programs, which also see the frames of tasks that do not have the CPU lock. */
 int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note);
 struct tcroce_tx *tcroce_frame_sender(const struct sk_buff *skb);
 
@@ -127,10 +129,8 @@ int tcroce_place(struct tcroce_cursor *cursor, const struct tcroce_arrival *arri
 /* After any change to the interface's features, an address, or dev->listens. */
 void tcroce_offloads_update(struct tcroce_dev *dev);
 
-/* Frames that a device sends to itself. */
-int tcroce_self_probe(struct tcroce_dev *dev, const struct in6_addr *address);
-void tcroce_self_wake(struct tcroce_dev *dev, u32 qp_key);
-int tcroce_self_accept(struct sk_buff *skb, bool intercepted);
+int tcroce_self_frame(struct tcroce_dev *dev, enum tcroce_direction direction, const u32 *keys,
+		      const struct in6_addr *address);
 
 int tcroce_delay(struct tcroce_dev *dev, struct sk_buff *frame, u32 us);
 void tcroce_delay_init(struct tcroce_dev *dev);
@@ -142,7 +142,6 @@ u32 tcroce_group_member(struct tcroce_dev *dev, const struct tcroce_gid_key *key
 void tcroce_groups_follow(struct tcroce_dev *dev, const struct net_device *ndev, bool arrived);
 void tcroce_groups_release(struct tcroce_dev *dev);
 
-int tcroce_net_init(void);
 void tcroce_net_exit(void);
 
 #endif /* TCROCE_KMOD_NET_H */

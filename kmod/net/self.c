@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Frames that a device sends to itself: probes (see verbs/probe.c) and wake-ups. The
- * programs run only when a frame arrives, so a wake-up is how a timer or a
- * resolved page fault reaches them.
+ * Frames that the module hands straight to one of its programs, since those run only for a frame.
+ * A probe (see verbs/probe.c) shows that the program is there, and a wake-up has it run some QPs.
+ * Neither passes a queue, so neither can be lost or late.
  */
 
-/* Ends the frame, and is as long as the shortest RoCE packet. */
-struct trailer {
-	u64 secret;		/* a probe's nonce, or the device's wake_cookie */
-	u32 qp_key;		/* 0 in a probe */
-	u32 unused;
-};
+#define KEYS_LEN	(TCROCE_WAKE_KEYS * sizeof(u32))
 
-/* With an @address, the frame has the headers of a RoCE packet from there to itself. */
-static struct sk_buff *self_frame(struct tcroce_dev *dev, const struct trailer *trailer,
-				  const struct in6_addr *address)
+static void push_headers(struct sk_buff *skb, const struct in6_addr *address)
 {
-	struct sk_buff *skb = alloc_frame(dev, sizeof(*trailer));
 	struct tcroce_av av = {};
-	struct ethhdr *eth;
 
-	if (!skb)
-		return NULL;
-	skb_put_data(skb, trailer, sizeof(*trailer));
 	skb->protocol = htons(TCROCE_ETH_P_SELF);
 	skb_reset_network_header(skb);
 	if (address) {
@@ -31,73 +19,38 @@ static struct sk_buff *self_frame(struct tcroce_dev *dev, const struct trailer *
 		av.ipv6 = is_ipv6(&av.sgid);
 		push_udp_ip(skb, &av, TCROCE_PROBE_PORT, 0, 0, 0);
 	}
-
-	if (tcroce_is_tunnel(dev->ndev))
-		return skb;
-	eth = skb_push(skb, sizeof(*eth));
-	ether_addr_copy(eth->h_dest, dev->ndev->dev_addr);
-	ether_addr_copy(eth->h_source, dev->ndev->dev_addr);
-	eth->h_proto = skb->protocol;
-	return skb;
+	if (!tcroce_is_tunnel(skb->dev))
+		eth_header(skb, skb->dev, ntohs(skb->protocol), skb->dev->dev_addr, NULL, 0);
+	skb_reset_mac_header(skb);
 }
 
-/* Sends a probe, which looks like RoCE if @address is given. -ENOEXEC if egress did not see it. */
-int tcroce_self_probe(struct tcroce_dev *dev, const struct in6_addr *address)
+/*
+ * With an @address, the frame has the headers of a RoCE packet from there to itself. If the program
+ * does not claim it, this returns -ENOEXEC for egress and -ENOENT for ingress.
+ */
+int tcroce_self_frame(struct tcroce_dev *dev, enum tcroce_direction direction, const u32 *keys,
+		      const struct in6_addr *address)
 {
-	struct sk_buff *skb = self_frame(dev, &(struct trailer){ dev->probe.nonce }, address);
-	struct tcroce_note note = { .dev = dev->id, .flags = NOTE_PROBE };
-	bool claimed;
+	struct tcroce_note note = { .dev = dev->id, .flags = NOTE_SELF };
+	struct handover handover = { .note = &note, .ingress = direction == DIR_RX };
+	struct sk_buff *skb;
 
+	guard(rcu)();
+	if (dev->ndev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	/* Nothing comes in while the interface is down; NETDEV_UP probes again. */
+	if (handover.ingress && !netif_running(dev->ndev))
+		return 0;
+	skb = alloc_frame(dev, KEYS_LEN);
 	if (!skb)
 		return -ENOMEM;
+	skb_put_data(skb, keys, KEYS_LEN);
+	push_headers(skb, address);
+	if (handover.ingress)
+		__skb_pull(skb, skb_network_offset(skb));
+
 	tcroce_cpu_lock_bh();
-	transmit(skb, &note, NULL, &claimed);
+	hand_over(skb, &handover);
 	tcroce_cpu_unlock_bh();
-	return claimed ? 0 : -ENOEXEC;
+	return handover.claimed ? 0 : handover.ingress ? -ENOENT : -ENOEXEC;
 }
-
-void tcroce_self_wake(struct tcroce_dev *dev, u32 qp_key)
-{
-	struct sk_buff *skb = self_frame(dev, &(struct trailer){ dev->wake_cookie, qp_key }, NULL);
-
-	if (!skb)
-		return;
-	if (tcroce_is_tunnel(dev->ndev))
-		skb_reset_mac_header(skb);
-	else
-		skb->protocol = eth_type_trans(skb, dev->ndev);
-	netif_rx(skb);
-}
-
-/* Returns the key of the QP to wake, 0 for a probe, and -ENOENT for a stranger. */
-int tcroce_self_accept(struct sk_buff *skb, bool intercepted)
-{
-	struct tcroce_dev *dev = tcroce_device_find(skb->dev);
-	struct trailer trailer;
-
-	if (!dev || skb->len < sizeof(trailer) ||
-	    skb_copy_bits(skb, skb->len - sizeof(trailer), &trailer, sizeof(trailer)))
-		return -ENOENT;
-	if (trailer.qp_key)
-		return trailer.secret == dev->wake_cookie ? trailer.qp_key & INT_MAX : -ENOENT;
-	if (trailer.secret != READ_ONCE(dev->probe.nonce))
-		return -ENOENT;
-
-	WRITE_ONCE(dev->probe.intercepted, intercepted);
-	complete(&dev->probe.returned);
-	return 0;
-}
-
-/* A probe that gets as far as the protocols has met no ingress program. */
-static int self_missed(struct sk_buff *skb, struct net_device *ndev, struct packet_type *type,
-		       struct net_device *original)
-{
-	tcroce_self_accept(skb, false);
-	consume_skb(skb);
-	return NET_RX_SUCCESS;
-}
-
-static struct packet_type self_type = {
-	.type = cpu_to_be16(TCROCE_ETH_P_SELF),
-	.func = self_missed,
-};

@@ -58,7 +58,7 @@ static noinline bool next_chunk(struct chunks *chunks)
 	return true;
 }
 
-static void free_chunks(void)
+void tcroce_net_exit(void)
 {
 	int cpu;
 
@@ -82,7 +82,7 @@ bool tcroce_tx_close(struct tcroce_tx *tx)
 		consume_skb(skb);
 	else if (address_frame(tx, skb, tx->open_av, DIV_ROUND_UP(skb->len, tx->stride),
 			       tx->stride))
-		tcroce_tx_enqueue(tx, skb);
+		tcroce_tx_enqueue(tx, skb, true);
 	else
 		return false;
 	return true;
@@ -96,7 +96,7 @@ static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av
 
 	/* Dropped trains take no room, so nothing else would end the run before the message does. */
 	if (!tcroce_tx_close(tx)) {
-		tcroce_defer(tx->client);
+		tx->client->wants_worker = true;
 		return false;
 	}
 	/* A busy QP seldom has room, and needs its trials most. They are small and rare. */
@@ -105,7 +105,7 @@ static noinline bool open_train(struct tcroce_tx *tx, const struct tcroce_av *av
 	tx->open = alloc_frame(tx->client->dev,
 			       len <= LINEAR_MAX ? len + ROCE_ACK_LEN + ROCE_ICRC_LEN : 0);
 	if (!tx->open) {
-		tcroce_retry_soon(tx->client);
+		tcroce_resume_in(tx->client, TCROCE_NO_MEMORY_NS);
 		return false;
 	}
 
@@ -236,7 +236,7 @@ static void *begin_packet(struct tcroce_tx *tx, const struct tcroce_message *msg
 		return NULL;
 	word = reserve(tx->open, len);
 	if (!word) {
-		tcroce_retry_soon(tx->client);
+		tcroce_resume_in(tx->client, TCROCE_NO_MEMORY_NS);
 		return NULL;
 	}
 	roce_build(word, &msg->pkt);
@@ -255,7 +255,7 @@ static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
 
 	count = min3(count, tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len);
 	if (msg->ack_interval)
-		count = min(count, msg->ack_interval - tx->unasked - 1);
+		count = min(count, msg->ack_interval - msg->unasked - 1);
 	if (!count || !tx->open->data_len)
 		return 0;
 
@@ -271,22 +271,9 @@ static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
 	}
 	if (made)
 		commit(tx, made * len, made);
-	if (msg->ack_interval)
-		tx->unasked += made;
+	msg->unasked += made;
 	msg->next += made;
 	return err;
-}
-
-/* The first packet asked about since the last answer is the one that the programs time. */
-static void note_asked(struct tcroce_tx *tx, const struct tcroce_message *msg)
-{
-	struct tcroce_requester *req = &tcroce_client_entry(tx->client)->requester;
-
-	tx->unasked = 0;
-	if (req->timed_ns || msg->flags & NOTE_RESENT)
-		return;
-	req->timed_psn = msg->pkt.psn;
-	req->timed_ns = tcroce_now(tx->client);
 }
 
 /*
@@ -313,7 +300,7 @@ int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
 		pkt->psn = psn_add(msg->psn, msg->next);
 		pkt->length = roce_payload_len(msg->length, tx->mtu, msg->next);
 		pkt->ack_req = msg->ack_interval &&
-			       (msg->next + 1 == end || tx->unasked + 1 >= msg->ack_interval);
+			       (msg->next + 1 == end || msg->unasked + 1 >= msg->ack_interval);
 
 		payload = begin_packet(tx, msg);
 		err = payload ? tcroce_cursor_copy(cursor, payload, pkt->length) : -ENOBUFS;
@@ -322,10 +309,9 @@ int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
 		commit(tx, roce_wire_len(pkt), 1);
 		msg->next++;
 
-		if (pkt->ack_req)
-			note_asked(tx, msg);
-		else if (msg->ack_interval)
-			tx->unasked++;
+		msg->unasked = pkt->ack_req ? 0 : msg->unasked + 1;
+		if (pkt->ack_req && !msg->asked)
+			msg->asked = msg->next;
 		if (position == POS_MIDDLE && !pkt->headers && end - msg->next > 1)
 			err = repeat_packet(tx, msg, cursor, end - msg->next - 1);
 	}

@@ -25,50 +25,54 @@ static struct tcroce_frame_cb *tcroce_frame_cb(struct sk_buff *skb)
 }
 
 /*
- * The frame that this CPU is sending. Marks can be forged, so this is how egress
- * knows a frame for ours.
+ * The frame that this CPU is handing to one of the programs. Marks can be forged, so this is how
+ * they know a frame for ours.
  */
-struct departure {
+struct handover {
+	const struct tcroce_note *note;
+	struct tcroce_tx *tx;	/* NULL for a probe or a wake-up */
 	const struct sk_buff *skb;
 	const struct net_device *ndev;
-	const struct tcroce_note *note;
-	struct tcroce_tx *tx;	/* NULL for a probe */
+	bool ingress;
 	bool claimed;
 };
 
-static DEFINE_PER_CPU(struct departure *, departing);
+static DEFINE_PER_CPU(struct handover *, current_handover);
 
-static int transmit(struct sk_buff *skb, const struct tcroce_note *note, struct tcroce_tx *tx,
-		    bool *claimed)
+static int hand_over(struct sk_buff *skb, struct handover *handover)
 {
-	struct departure departure = { skb, skb->dev, note, tx }, *outer = __this_cpu_read(departing);
+	struct handover *outer = __this_cpu_read(current_handover);
 	int status;
 
 	tcroce_cpu_assert_locked();
-	__this_cpu_write(departing, &departure);
-	status = dev_queue_xmit(skb);
+	handover->skb = skb;
+	handover->ndev = skb->dev;
+	__this_cpu_write(current_handover, handover);
+	status = handover->ingress ? netif_receive_skb_core(skb) : dev_queue_xmit(skb);
 	tcroce_bytes_end();
-	__this_cpu_write(departing, outer);
-	*claimed = departure.claimed;
+	__this_cpu_write(current_handover, outer);
 	return status;
 }
 
-static struct departure *departure_of(const struct sk_buff *skb)
+/* On the way in, generic XDP may have replaced the skb by a copy. No other can come in between. */
+static struct handover *handover_of(const struct sk_buff *skb)
 {
-	struct departure *departure = tcroce_cpu_is_locked() ? __this_cpu_read(departing) : NULL;
+	struct handover *handover = tcroce_cpu_is_locked() ? __this_cpu_read(current_handover) : NULL;
 
-	return departure && departure->skb == skb && departure->ndev == skb->dev ? departure : NULL;
+	if (!handover || handover->ndev != skb->dev)
+		return NULL;
+	return (handover->ingress ? skb_at_tc_ingress(skb) : handover->skb == skb) ? handover : NULL;
 }
 
 int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note)
 {
-	struct departure *departure = departure_of(skb);
+	struct handover *handover = handover_of(skb);
 
-	if (!departure || departure->claimed)
+	if (!handover || handover->claimed)
 		return -ENOENT;
-	departure->claimed = true;
-	*note = *departure->note;
-	/* One FPU section for the train, which the last stamp ends, or else transmit(). */
+	handover->claimed = true;
+	*note = *handover->note;
+	/* One FPU section for the train, which the last stamp ends, or else hand_over(). */
 	if (skb_is_gso(skb))
 		tcroce_bytes_begin(true);
 	return 0;
@@ -77,9 +81,9 @@ int tcroce_frame_claim(const struct sk_buff *skb, struct tcroce_note *note)
 /* The sender of a frame that has been claimed; else NULL. */
 struct tcroce_tx *tcroce_frame_sender(const struct sk_buff *skb)
 {
-	struct departure *departure = departure_of(skb);
+	struct handover *handover = handover_of(skb);
 
-	return departure && departure->claimed ? departure->tx : NULL;
+	return handover && handover->claimed ? handover->tx : NULL;
 }
 
 static u32 charged(const struct tcroce_tx *tx)
@@ -95,11 +99,15 @@ static void write_space(struct sock *sk)
 	smp_mb__after_atomic();	/* pairs with the barrier in has_room() */
 	if (test_bit(0, &tx->waiting) && charged(tx) <= READ_ONCE(tx->limit) / 2 &&
 	    test_and_clear_bit(0, &tx->waiting))
-		tcroce_defer(tx->client);
+		tcroce_mark_ready(tx->client, READY_SEND);
 }
 
-void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client)
+void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client, enum ib_qp_type type)
 {
+	if (type == IB_QPT_UD || type == IB_QPT_GSI)
+		tx->transport = ROCE_UD;
+	else
+		tx->transport = type == IB_QPT_RC ? ROCE_RC : type == IB_QPT_UC ? ROCE_UC : ROCE_XRC;
 	__skb_queue_head_init(&tx->queue);
 	__skb_queue_head_init(&tx->unordered);
 	tx->client = client;
@@ -109,6 +117,26 @@ void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client)
 	tx->flow_hash = get_random_u32();
 	client->sk.sk_user_data = tx;
 	client->sk.sk_write_space = write_space;
+}
+
+/* Follows the QP's attributes, and a new address vector if @av is not NULL. */
+void tcroce_tx_connect(struct tcroce_tx *tx, const struct tcroce_av *av, const struct ib_qp_attr *attr)
+{
+	if (av) {
+		tx->av = *av;
+		tx->av_serial++;
+	}
+	tx->mtu = attr->path_mtu ? ib_mtu_enum_to_int(attr->path_mtu) : ROCE_MAX_MTU;
+	tx->peer_qpn = attr->dest_qp_num;
+}
+
+/* Drops the frames that have not been handed over. */
+void tcroce_tx_discard(struct tcroce_tx *tx)
+{
+	tcroce_tx_close(tx);
+	__skb_queue_purge(&tx->queue);
+	__skb_queue_purge(&tx->unordered);
+	tx->queued_bytes = 0;
 }
 
 /* If it has not, the QP is run again when it has. */
@@ -130,42 +158,30 @@ bool tcroce_tx_in_flight(const struct tcroce_tx *tx)
 	return charged(tx) > tx->queued_bytes + IDLE_WMEM;
 }
 
-void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb)
+/* A frame that is not @in_order need not wait for the QP's other frames, nor go by their CPU. */
+void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb, bool in_order)
 {
-	skb_set_owner_w(skb, &tx->client->sk);
-	tx->queued_bytes += skb->truesize;
-	__skb_queue_tail(&tx->queue, skb);
-}
-
-/*
- * Adds the queue to @batch, unless it has to be sent from tx->cpu: veth and the hairpin
- * queue frames on the sending CPU, so a QP that moved could overtake those in flight.
- */
-bool tcroce_tx_take(struct tcroce_tx *tx, struct tcroce_batch *batch)
-{
-	if (tx->cpu != smp_processor_id() && tcroce_tx_in_flight(tx) && cpu_online(tx->cpu) &&
-	    (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL))
-		return false;
-	skb_queue_splice_tail_init(&tx->queue, &batch->frames);
-	tx->queued_bytes = 0;
-	tx->cpu = smp_processor_id();
-	return true;
+	if (in_order) {
+		skb_set_owner_w(skb, &tx->client->sk);
+		tx->queued_bytes += skb->truesize;
+	}
+	__skb_queue_tail(in_order ? &tx->queue : &tx->unordered, skb);
 }
 
 /* Under the CPU lock alone. */
-void tcroce_tx_send(struct tcroce_tx *tx, struct tcroce_batch *batch)
+static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
+			struct tcroce_refusals *refusals)
 {
 	struct tcroce_note note = { tx->client->dev->id, tx->client->qpn, .tick = tcroce_tick() };
 	struct sk_buff *skb;
 
-	batch->refused = 0;
-	batch->refused_request = false;
-	while ((skb = __skb_dequeue(&batch->frames))) {
+	while ((skb = __skb_dequeue(frames))) {
 		struct tcroce_frame_cb cb = *tcroce_frame_cb(skb);
-		bool in_sequence = cb.flags & FRAME_IN_SEQUENCE, claimed;
+		bool in_sequence = cb.flags & FRAME_IN_SEQUENCE;
+		struct handover handover = { &note, tx };
 		int status;
 
-		if (unlikely(batch->refused_request) && in_sequence) {
+		if (unlikely(refusals->request) && in_sequence) {
 			consume_skb(skb);
 			continue;
 		}
@@ -173,31 +189,64 @@ void tcroce_tx_send(struct tcroce_tx *tx, struct tcroce_batch *batch)
 		note.flags = cb.flags & ~(FRAME_IN_SEQUENCE | FRAME_TRIAL);
 		note.gid_index = cb.gid_index;
 		note.av_serial = cb.av_serial;
-		status = transmit(skb, &note, tx, &claimed);
+		status = hand_over(skb, &handover);
 		if (unlikely(status != NET_XMIT_SUCCESS)) {
-			batch->refused++;
+			refusals->frames++;
 			/* With NET_XMIT_CN the qdisc may have dropped an older frame instead. */
 			if (in_sequence && status != NET_XMIT_CN) {
-				batch->refused_request = true;
-				batch->refused_psn = cb.psn;
+				refusals->request = true;
+				refusals->psn = cb.psn;
 			}
 		}
-		if (unlikely(!claimed))
+		if (unlikely(!handover.claimed))
 			tcroce_probe_soon(tx->client->dev);
 	}
 }
 
-/* Tells the programs what the interface did not take. With the port down, it is simply lost. */
-void tcroce_tx_refused(struct tcroce_tx *tx, struct tcroce_batch *batch)
+/* veth and the hairpin queue frames on the sending CPU, so a QP that moved could overtake its own. */
+static bool must_keep_cpu(const struct tcroce_tx *tx)
 {
-	struct tcroce_requester *req = &tcroce_client_entry(tx->client)->requester;
+	return tx->cpu != smp_processor_id() && tcroce_tx_in_flight(tx) && cpu_online(tx->cpu) &&
+	       (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL);
+}
 
-	tcroce_count(tx->client, local_drops, batch->refused);
-	if (batch->refused_request && !(req->refused & REFUSED_REQUEST) &&
-	    READ_ONCE(tx->client->dev->port_state) == IB_PORT_ACTIVE) {
-		req->refused_psn = batch->refused_psn;
-		req->refused |= REFUSED_REQUEST;
+/*
+ * Sends the queued frames, and returns true with the lock taken again. Returns false if there are
+ * none, or if they are left to another CPU or to a later run.
+ */
+bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals, bool may_send)
+{
+	struct sk_buff_head frames;
+
+	lockdep_assert_held(&tx->client->lock);
+	if (tx->sending || skb_queue_empty(&tx->queue))
+		return false;
+	if (!may_send || must_keep_cpu(tx)) {
+		tcroce_mark_ready_on(tx->client, READY_FRAMES, tx->cpu);
+		return false;
 	}
-	req->refused |= REFUSED_FRAME;
-	tx->client->wake_ns = 0;
+
+	__skb_queue_head_init(&frames);
+	skb_queue_splice_init(&tx->queue, &frames);
+	skb_queue_splice_init(&tx->unordered, &frames);
+	tx->queued_bytes = 0;
+	tx->cpu = smp_processor_id();
+	tx->sending = true;
+	spin_unlock(&tx->client->lock);
+	send_frames(tx, &frames, refusals);
+	tcroce_client_lock(tx->client);
+	tx->sending = false;
+	return true;
+}
+
+/* Sends the frames that need not wait their turn. If one is refused, it is simply lost. */
+void tcroce_tx_send_and_unlock(struct tcroce_tx *tx)
+{
+	struct sk_buff_head frames;
+
+	__skb_queue_head_init(&frames);
+	skb_queue_splice_init(&tx->unordered, &frames);
+	spin_unlock(&tx->client->lock);
+	if (!skb_queue_empty(&frames))
+		send_frames(tx, &frames, &(struct tcroce_refusals){});
 }

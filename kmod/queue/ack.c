@@ -112,6 +112,7 @@ enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcro
 		if (++sq->first_span == qp->attr.max_rd_atomic)
 			sq->first_span = 0;
 	}
+	sq->fetching -= sq->span_count ? min(sq->fetching, packet->followers + 1) : sq->fetching;
 	advance(qp, end_psn);
 	return VERDICT_DONE;
 }

@@ -2,7 +2,6 @@
 /* Sending the control packets that the programs build: ACKs, NAKs, gap reports and CNPs. */
 
 #define MAX_BEHIND_JOBS	4	/* each says all that the ones before it did */
-#define MAX_UNORDERED	64
 
 static bool responses_in_flight(struct tcroce_qp *qp)
 {
@@ -21,25 +20,20 @@ static bool responses_in_flight(struct tcroce_qp *qp)
 static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order)
 {
 	struct sk_buff_head *controls = &qp->resp.controls;
-	struct sk_buff *skb;
+	struct sk_buff *skb = tcroce_tx_single(&qp->tx, packet, len);
 
-	if (skb_queue_len(&qp->tx.unordered) >= MAX_UNORDERED ||
-	    qp->tx.queued_bytes > 4 * TCROCE_MAX_QUEUED_BYTES)
-		return -ENOBUFS;
-	skb = tcroce_tx_single(&qp->tx, packet, len);
 	if (!skb)
 		return -ENOBUFS;
-
 	if (in_order && !list_empty(&qp->resp.jobs)) {
 		if (skb_queue_len(controls) == MAX_BEHIND_JOBS)
 			consume_skb(__skb_dequeue(controls));
 		__skb_queue_tail(controls, skb);
-	} else if (in_order && responses_in_flight(qp)) {
-		tcroce_tx_close(&qp->tx);
-		tcroce_tx_enqueue(&qp->tx, skb);
-	} else {
-		__skb_queue_tail(&qp->tx.unordered, skb);
+		return 0;
 	}
+	in_order = in_order && responses_in_flight(qp);
+	if (in_order)
+		tcroce_tx_close(&qp->tx);
+	tcroce_tx_enqueue(&qp->tx, skb, in_order);
 	return 0;
 }
 
@@ -47,14 +41,10 @@ int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroc
 {
 	if (mode == CONTROL_NEW_TRIAL || mode == CONTROL_IN_TRIAL)
 		return tcroce_tx_trial(&qp->tx, packet, len, mode == CONTROL_NEW_TRIAL);
-	/* Joining a train saves nothing if the kernel cuts that up again. */
-	if (mode == CONTROL_DELAYED && !tcroce_tx_stays_whole(&qp->tx)) {
-		tcroce_entry(qp)->responder.delay.waiting = false;
-		mode = CONTROL_IN_ORDER;
-	}
 	if (len != ROCE_ACK_LEN || (mode != CONTROL_DELAYED && mode != CONTROL_AFTER_ROUND))
 		return send_alone(qp, packet, len, mode != CONTROL_AT_ONCE);
-	qp->resp.ack_after_round = mode == CONTROL_AFTER_ROUND;
+	if (mode == CONTROL_AFTER_ROUND)
+		tcroce_mark_ready(&qp->client, READY_ACK);
 	memcpy(qp->resp.delayed_ack, packet, ROCE_ACK_LEN);
 	tcroce_entry(qp)->responder.delay.waiting = true;
 	return 0;

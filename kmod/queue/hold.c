@@ -58,7 +58,7 @@ static void free_chain(struct tcroce_qp *qp, struct list_head *chain)
 }
 
 /* Frees an empty hold, and tells the programs how much is there. */
-static void settle(struct tcroce_qp *qp, enum tcroce_side side)
+static void publish_held(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_qp_entry *entry = tcroce_entry(qp);
 	struct tcroce_gap *gap = side == SIDE_REQUESTS ? &entry->responder.gap :
@@ -204,7 +204,7 @@ int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce
 		list_add_tail(&held->chain, &qp->holds[side]->chains[slot % CHAINS]);
 		account(qp->holds[side], held, 1);
 	}
-	settle(qp, side);
+	publish_held(qp, side);
 	return held ? 0 : -ENOMEM;
 }
 
@@ -244,7 +244,7 @@ int tcroce_unhold(struct tcroce_qp *qp, enum tcroce_side side, struct tcroce_pac
 		return -ENOENT;
 	list_del(&held->chain);
 	account(hold, held, -1);
-	settle(qp, side);
+	publish_held(qp, side);
 
 	/* One that its PSN has passed by, a window ago. */
 	if (held->slot != slot) {
@@ -267,5 +267,5 @@ void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side)
 			free_chain(qp, &hold->chains[i]);
 		hold->count = 0;
 	}
-	settle(qp, side);
+	publish_held(qp, side);
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "bpf/policy/pace.h"
+#include "bpf/policy/retry.h"
 #include "queue.h"
 
 #include "cq.c"
 #include "rq.c"
 #include "hold.c"
+#include "line.c"
 #include "peer.c"
 #include "stock.c"
 #include "strict.c"
@@ -15,6 +18,19 @@
 #include "ack.c"
 #include "request.c"
 #include "sender.c"
+#include "attributes.c"
+
+void tcroce_queues_init(struct tcroce_qp *qp, enum ib_qp_type type)
+{
+	qp->type = type;
+	qp->attr.port_num = TCROCE_PORT;
+	qp->mem = (struct tcroce_accessor){ &qp->client, tcroce_new_serial() };
+	tcroce_tx_init(&qp->tx, &qp->client, type);
+	spin_lock_init(&qp->sq.post_lock);
+	INIT_LIST_HEAD(&qp->place.node);
+	INIT_LIST_HEAD(&qp->resp.jobs);
+	__skb_queue_head_init(&qp->resp.controls);
+}
 
 /* Builds all that can go now. Requests and responses share the room, so they take turns. */
 void tcroce_queues_run(struct tcroce_qp *qp)
@@ -22,6 +38,7 @@ void tcroce_queues_run(struct tcroce_qp *qp)
 	enum ib_qp_state state = qp->attr.qp_state;
 	bool responses = !list_empty(&qp->resp.jobs);
 
+	lockdep_assert_held(&qp->client.lock);
 	qp->responses_first ^= responses;
 	if (responses && qp->responses_first)
 		responses_run(qp);

@@ -3,6 +3,7 @@
 #ifndef TCROCE_KMOD_QUEUE_H
 #define TCROCE_KMOD_QUEUE_H
 
+#include "bpf/policy/turn.h"
 #include "net/net.h"
 #include "ring.h"
 
@@ -100,6 +101,8 @@ struct tcroce_sq {
 	u32 send_psn;		/* behind next_psn while going back */
 	u32 next_psn;
 	u32 end_psn;
+	u32 fetching;		/* about how many of the PSNs in flight await a response */
+	u32 unasked;		/* packets since the last with AckReq */
 	u32 revocable;		/* admitted WQEs with WR_REVOCABLE */
 	u64 backlog;		/* bytes in the admitted WQEs */
 
@@ -142,7 +145,6 @@ struct tcroce_responder_state {
 	struct list_head jobs;		/* responses that have to wait */
 	struct sk_buff_head controls;	/* and the ACKs that must not overtake them */
 	u8 delayed_ack[ROCE_ACK_LEN];
-	bool ack_after_round;		/* the scheduler is to send that once this softirq ends */
 	bool responded;			/* a response may still be in flight */
 	u8 fresh_jobs;
 	u8 duplicate_jobs;
@@ -150,16 +152,42 @@ struct tcroce_responder_state {
 	struct tcroce_replay *replays;	/* the last tcroce_responder_depth() atomics */
 };
 
-/* A QP's part in its peer's window; see peer.c. Other QPs see the line, under its lock. */
-struct tcroce_share {
+/* A QP's part in its peer's lines; see line.c. All but @peer and @waits need the peer's lock. */
+struct tcroce_place {
 	struct tcroce_peer *peer;	/* of a reliable QP, from RTR on */
-	struct list_head line;
-	u32 counted;			/* packets in flight */
-	u32 wanted;			/* and those that it waits to send */
-	u32 turn;			/* what is left of it, or 0 between turns */
-	bool one_request;
-	bool waits;
-	bool refused;			/* its last packets, by our own interface */
+	struct list_head node;
+	struct tcroce_ticket ticket;
+	struct tcroce_share shares[LINES];
+	u8 line;			/* that @node is in, if any */
+	bool waits;			/* this run has found that it has to stay there */
+};
+
+/* What the reliable QPs to one address share. */
+struct tcroce_peer {
+	struct rb_node node;		/* these three are peer.c's */
+	struct tcroce_peer_key {
+		union ib_gid sgid;
+		union ib_gid dgid;
+		u32 dev_serial;
+		u16 vlan;
+		u8 sl;			/* these two may select a queue of their own */
+		u8 traffic_class;
+	} key;
+	u32 users;
+
+	spinlock_t lock;		/* see sched/sched.h for the order */
+	struct list_head waiting[LINES];
+	struct hrtimer timer;		/* for the first in each line */
+	u64 timer_ns;
+	struct tcroce_peer_state state;	/* the programs write it, so it is not trusted */
+};
+
+/* What a modification needs that cannot be had under the lock. It gets back what is replaced. */
+struct tcroce_provisions {
+	struct tcroce_av av;
+	struct tcroce_peer *peer;
+	struct tcroce_span *spans;
+	struct tcroce_replay *replays;
 };
 
 /* What is not constant needs the QP's lock, which sched/sched.h describes. */
@@ -183,7 +211,7 @@ struct tcroce_qp {
 	struct ib_qp_attr attr;	/* qp_state is the state; ah_attr is in tx.av instead */
 
 	struct tcroce_sq sq;
-	struct tcroce_share share;
+	struct tcroce_place place;
 	struct tcroce_rq rq;
 	struct tcroce_responder_state resp;
 	struct tcroce_hold *holds[SIDES];
@@ -201,6 +229,11 @@ static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
 static inline struct tcroce_qp_entry *tcroce_entry(struct tcroce_qp *qp)
 {
 	return tcroce_client_entry(&qp->client);
+}
+
+static inline u32 sq_in_flight(const struct tcroce_sq *sq)
+{
+	return psn_distance(sq->unacked_psn, sq->send_psn);
 }
 
 static inline bool tcroce_qp_sends(const struct tcroce_qp *qp)
@@ -229,6 +262,7 @@ static inline enum tcroce_verdict tcroce_invalid(const struct roce_packet *pkt)
 	return tcroce_draft(VERDICT_INVALID, WHY(bad_request, pkt->opcode, pkt->psn));
 }
 
+void tcroce_queues_init(struct tcroce_qp *qp, enum ib_qp_type type);
 struct tcroce_peer *tcroce_peer_get(const struct tcroce_dev *dev, const struct tcroce_av *av);
 void tcroce_peer_put(struct tcroce_peer *peer);
 void tcroce_cq_notify(struct tcroce_cq *cq);
@@ -237,14 +271,15 @@ void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
 /* All that follows needs the QP's lock. For the scheduler: */
 void tcroce_queues_run(struct tcroce_qp *qp);
 void tcroce_control_send_delayed(struct tcroce_qp *qp);
+void tcroce_frames_refused(struct tcroce_qp *qp, const struct tcroce_refusals *refusals);
 void tcroce_strict_posted(struct tcroce_qp *qp);
 
 /* For the verbs: */
 void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);
 void tcroce_qp_fatal(struct tcroce_qp *qp, enum tcroce_reason reason);
 void tcroce_qp_abandon(struct tcroce_qp *qp);
-void tcroce_sq_start(struct tcroce_qp *qp, u32 psn);
-void tcroce_share_end(struct tcroce_qp *qp);
+int tcroce_qp_modify(struct tcroce_qp *qp, struct tcroce_provisions *new, const struct ib_qp_attr *attr,
+		     int mask);
 void tcroce_srq_flush(struct tcroce_qp *qp);
 
 /* For the programs, whose calls in kfuncs/ say what each does: */
@@ -260,8 +295,6 @@ int tcroce_acked(struct tcroce_qp *qp, u32 end_psn);
 enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp,
 					 const struct tcroce_arrival *arrival);
 void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, u32 count);
-void tcroce_peer_load(struct tcroce_qp *qp);
-void tcroce_peer_store(struct tcroce_qp *qp);
 void tcroce_request_failed(struct tcroce_qp *qp, enum ib_wc_status status,
 			   enum tcroce_reason reason);
 int tcroce_hold(struct tcroce_qp *qp, enum tcroce_side side, const struct tcroce_arrival *arrival,

@@ -247,6 +247,16 @@ enum tcroce_verdict tcroce_receive(struct tcroce_qp *qp, const struct tcroce_arr
 	return tcroce_invalid(pkt);
 }
 
+static void receiver_reset(struct tcroce_qp *qp)
+{
+	qp->resp.receiving = false;
+	qp->resp.established = false;
+	qp->resp.left = 0;
+	qp->resp.persisted = 0;
+	qp->rq.consumer = 0;
+	tcroce_ring_reset(&qp->rq.ring);
+}
+
 static void rq_flush(struct tcroce_qp *qp)
 {
 	if (qp->resp.receiving)

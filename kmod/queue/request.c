@@ -20,6 +20,23 @@ static const struct tcroce_av *address_datagram(struct tcroce_qp *qp, struct roc
 	return to && to->pd == qp->mem.pd ? &to->av : NULL;
 }
 
+/* The first packet that asks for an ACK after the last answer is the one that the programs time. */
+static int build_request(struct tcroce_qp *qp, struct tcroce_message *msg,
+			 struct tcroce_cursor *cursor, u32 count)
+{
+	struct tcroce_requester *req = &tcroce_entry(qp)->requester;
+	int err;
+
+	msg->unasked = qp->sq.unasked;
+	err = tcroce_tx_message(&qp->tx, msg, cursor, count);
+	qp->sq.unasked = msg->unasked;
+	if (msg->asked && !req->timed_ns && !(msg->flags & NOTE_RESENT)) {
+		req->timed_psn = psn_add(msg->psn, msg->asked - 1);
+		req->timed_ns = tcroce_now(&qp->client);
+	}
+	return err;
+}
+
 /*
  * Sends @count packets from @psn on, of the SEND or WRITE at ring @index. Returns
  * how many went: with fewer, the WQE has failed or the QP will be run again.
@@ -65,7 +82,7 @@ static u32 request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 	else
 		tcroce_cursor_on_list(&cursor, &source, wqe->sge, wr->num_sge, offset,
 				      wr->length - offset);
-	err = tcroce_tx_message(&qp->tx, &msg, &cursor, count);
+	err = build_request(qp, &msg, &cursor, count);
 	if (err && err != -EAGAIN && err != -ENOBUFS)
 		wr->fault = tcroce_blame(&qp->client);
 
@@ -113,5 +130,5 @@ static bool request_span(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u3
 	}
 
 	tcroce_cursor_on_bytes(&cursor, wqe->sge, msg.length);
-	return !tcroce_tx_message(&qp->tx, &msg, &cursor, 1);
+	return !build_request(qp, &msg, &cursor, 1);
 }

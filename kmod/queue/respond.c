@@ -56,19 +56,26 @@ static void publish_progress(struct tcroce_qp *qp, const struct tcroce_message *
 static int serve(struct tcroce_qp *qp, struct job *job)
 {
 	struct tcroce_message *msg = &job->msg;
-	u32 first = msg->next, offset = first * qp->tx.mtu;
+	struct tcroce_pace *pace = &tcroce_entry(qp)->responder.pace;
+	u32 first = msg->next, offset = first * qp->tx.mtu, count = msg->packets - first;
 	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
 	if (msg->length - offset > qp->max_backlog) {
-		tcroce_defer(&qp->client);
+		qp->client.wants_worker = true;
 		return -ENOBUFS;
 	}
 
+	if (unlikely(pace->gap_ns))
+		count = pace_take(pace, count, tcroce_now(&qp->client));
 	tcroce_cursor_on_range(&cursor, &job->source);
 	cursor.access.va += offset;
 	cursor.access.length -= offset;
-	err = tcroce_tx_message(&qp->tx, msg, &cursor, msg->packets - first);
+	err = tcroce_tx_message(&qp->tx, msg, &cursor, count);
+	if (!err && msg->next != msg->packets) {
+		qp->client.resume_ns = min(qp->client.resume_ns, pace->next_ns);
+		err = -ENOBUFS;
+	}
 
 	publish_progress(qp, msg, err);
 	qp->resp.responded |= msg->next != first;
@@ -112,7 +119,7 @@ static void responses_run(struct tcroce_qp *qp)
 
 	tcroce_tx_close(&qp->tx);
 	while ((skb = __skb_dequeue(&qp->resp.controls)))
-		tcroce_tx_enqueue(&qp->tx, skb);
+		tcroce_tx_enqueue(&qp->tx, skb, true);
 }
 
 static bool replay_atomic(const struct tcroce_qp *qp, u32 psn, u64 *value)

@@ -102,6 +102,8 @@ static inline u32 tcroce_ring_hint(const struct tcroce_ring *ring)
 
 static inline void tcroce_ring_reset(struct tcroce_ring *ring)
 {
+	if (!ring->header)
+		return;
 	WRITE_ONCE(ring->header->producer, 0);
 	WRITE_ONCE(ring->header->consumer, tcroce_ring_lagging(ring, 0));
 	WRITE_ONCE(ring->header->hint, TCROCE_HINT_NONE);

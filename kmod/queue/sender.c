@@ -12,24 +12,20 @@
 #define ADMIT_BUDGET	256
 
 /* How many of the @wanted PSNs the programs allow now: this QP, and all those to its peer. */
-static u32 allowance(struct tcroce_qp *qp, u32 wanted, bool one_request)
+static u32 allowance(struct tcroce_qp *qp, u32 wanted, enum tcroce_way way)
 {
-	const struct tcroce_requester *req = &tcroce_entry(qp)->requester;
-	u32 outstanding = psn_distance(qp->sq.unacked_psn, qp->sq.send_psn), count;
-	struct tcroce_grant grant = req->grant;
+	struct tcroce_grant grant = tcroce_entry(qp)->requester.grant;
+	u32 in_flight = sq_in_flight(&qp->sq), count;
 
 	if (!tcroce_tx_reliable(&qp->tx))
 		return min_t(u32, wanted, TCROCE_MAX_WINDOW);
-	count = granted(grant, outstanding, wanted, one_request);
-	if (count && !req->alone && !share_is_ample(&qp->share, outstanding + count))
-		count = share_take(qp, count, one_request);
-	if (count)
-		return count;
-	/* The programs have not yet seen this QP send. */
+	/* The programs have not yet given this QP a grant. */
 	if (!grant.ack_interval)
 		qp->client.wake_ns = 0;
-	/* Wait only for an ACK that has been asked for. */
-	return qp->tx.unasked && grant.window && outstanding < TCROCE_MAX_WINDOW;
+	count = grant_allows(grant, in_flight, wanted, way == WAY_IN);
+	if (count)
+		count = line_take(qp, way, count);
+	return count ?: grant_allows_asking(grant, in_flight, qp->sq.unasked);
 }
 
 static bool has_psn(const struct tcroce_wr *wr, u32 psn)
@@ -75,7 +71,7 @@ static u32 send_new_span(struct tcroce_qp *qp, const struct tcroce_wr *wr)
 
 	if (sq->span_count == qp->attr.max_rd_atomic)
 		return 0;
-	count = allowance(qp, psns_left(wr, sq->send_psn), true);
+	count = allowance(qp, psns_left(wr, sq->send_psn), WAY_IN);
 	if (!count || !request_span(qp, sq->cursor, sq->send_psn, count, FRAME_IN_SEQUENCE))
 		return 0;
 	*sq_span(qp, sq->span_count++) =
@@ -90,7 +86,7 @@ static u32 send_old_span(struct tcroce_qp *qp)
 	const struct tcroce_span *span = find_span(qp, sq->send_psn);
 	u32 count = span ? psn_distance(sq->send_psn, span->end) : 0;
 
-	if (!count || !allowance(qp, count, true) ||
+	if (!count || !allowance(qp, count, WAY_IN) ||
 	    !request_span(qp, sq->cursor, sq->send_psn, count, FRAME_IN_SEQUENCE | NOTE_RESENT))
 		return 0;
 	count_resent(qp, sq->send_psn, 1);
@@ -102,7 +98,7 @@ static u32 send_data(struct tcroce_qp *qp, const struct tcroce_wr *wr, bool *int
 {
 	struct tcroce_sq *sq = &qp->sq;
 	u32 old = psn_distance(sq->send_psn, sq->next_psn);
-	u32 allowed = allowance(qp, min_not_zero(psns_left(wr, sq->send_psn), old), false);
+	u32 allowed = allowance(qp, min_not_zero(psns_left(wr, sq->send_psn), old), WAY_OUT);
 	u32 flags = (tcroce_tx_reliable(&qp->tx) ? FRAME_IN_SEQUENCE : 0) | (old ? NOTE_RESENT : 0);
 	u32 count = allowed ? request_data(qp, sq->cursor, sq->send_psn, allowed, flags) : 0;
 
@@ -112,38 +108,11 @@ static u32 send_data(struct tcroce_qp *qp, const struct tcroce_wr *wr, bool *int
 	return count;
 }
 
-/* Starts the programs' clocks, which they would otherwise not look at before an answer. */
-static inline void start_clocks(struct tcroce_qp *qp, bool first)
-{
-	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
-	u64 now_ns = tcroce_now(&qp->client);
-
-	if (retry_in_line(retry))
-		retry->turn_ns = now_ns;
-	else if (first)
-		retry->waiting_ns = now_ns;
-	retry->sent_ns = now_ns;
-	qp->client.wake_ns = min(qp->client.wake_ns, now_ns + (u64)retry->look_us * NSEC_PER_USEC);
-}
-
-/* Tells the programs when the QP begins and ceases to wait in line with nothing in flight. */
-static void note_line(struct tcroce_qp *qp)
-{
-	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
-	bool idle = qp->share.waits && qp->sq.send_psn == qp->sq.unacked_psn;
-
-	if (idle == retry_in_line(retry))
-		return;
-	start_clocks(qp, qp->sq.unacked_psn == qp->sq.next_psn);
-	if (idle)
-		retry->turn_ns = TCROCE_NEVER;
-}
-
 /* Returns false if the WQE at the cursor has to wait, or has failed. */
 static bool send_at_cursor(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
-	bool fresh = sq->send_psn == sq->next_psn, first = sq->unacked_psn == sq->next_psn;
+	bool fresh = sq->send_psn == sq->next_psn;
 	const struct tcroce_wr *wr;
 	bool interrupted = false;
 	u32 count;
@@ -158,18 +127,18 @@ static bool send_at_cursor(struct tcroce_qp *qp)
 			break;
 	}
 
-	if (!is_span(wr))
-		count = send_data(qp, wr, &interrupted);
-	else
+	if (is_span(wr)) {
 		count = fresh ? send_new_span(qp, wr) : send_old_span(qp);
+		sq->fetching += count;
+	} else {
+		count = send_data(qp, wr, &interrupted);
+	}
 
 	sq->send_psn = psn_add(sq->send_psn, count);
 	if (fresh)
 		sq->next_psn = sq->send_psn;
 	if (!tcroce_tx_reliable(&qp->tx))
 		sq->unacked_psn = sq->send_psn;
-	else if (count)
-		start_clocks(qp, first);
 	return count && !interrupted;
 }
 
@@ -190,12 +159,12 @@ static bool send_all(struct tcroce_qp *qp, int *budget)
 {
 	struct tcroce_sq *sq = &qp->sq;
 
-	qp->share.waits = false;
+	qp->place.waits = false;
 	while (!sq->paused) {
 		if (sq->send_psn != sq->end_psn) {
 			if (sq->backlog > qp->max_backlog) {
-				qp->share.waits = !list_empty(&qp->share.line);
-				tcroce_defer(&qp->client);
+				qp->place.waits = !list_empty(&qp->place.node);
+				qp->client.wants_worker = true;
 				break;
 			}
 			if (!send_at_cursor(qp))
@@ -203,7 +172,7 @@ static bool send_all(struct tcroce_qp *qp, int *budget)
 		} else if (!more_posted(sq)) {
 			return false;
 		} else if (--*budget < 0) {
-			tcroce_defer(&qp->client);
+			qp->client.wants_worker = true;
 			break;
 		} else if (qp->attr.qp_state == IB_QPS_SQD || !sq_admit(qp)) {
 			break;
@@ -212,10 +181,21 @@ static bool send_all(struct tcroce_qp *qp, int *budget)
 	return true;
 }
 
+/* Tells the programs' clocks that the QP has @sent, or has begun or ceased to wait in line. */
+static void tell_clocks(struct tcroce_qp *qp, bool sent, bool was_idle)
+{
+	struct tcroce_retry *retry = &tcroce_entry(qp)->requester.retry;
+	bool in_line = qp->place.waits && !sq_in_flight(&qp->sq);
+
+	if (sent || in_line != retry->in_line)
+		qp->client.wake_ns = min(qp->client.wake_ns,
+					 retry_start(retry, was_idle, in_line, tcroce_now(&qp->client)));
+}
+
 static void sender_run(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
-	u32 next_psn = sq->next_psn, head;
+	u32 send_psn = sq->send_psn, next_psn = sq->next_psn, head;
 	int budget = ADMIT_BUDGET;
 	bool blocked;
 
@@ -234,10 +214,26 @@ static void sender_run(struct tcroce_qp *qp)
 	}
 	if (next_psn != sq->next_psn)
 		sq_publish(qp);
-	if (qp->share.peer) {
-		note_line(qp);
-		share_settle(qp, share_used(qp));
+	if (qp->place.peer) {
+		tell_clocks(qp, send_psn != sq->send_psn, sq->unacked_psn == next_psn);
+		lines_update(qp, send_psn != sq->send_psn);
 	}
+}
+
+/* Tells the programs what the interface did not take. With the port down, it is simply lost. */
+void tcroce_frames_refused(struct tcroce_qp *qp, const struct tcroce_refusals *refusals)
+{
+	struct tcroce_requester *req = &tcroce_entry(qp)->requester;
+
+	tcroce_count(&qp->client, local_drops, refusals->frames);
+	if (refusals->request && !(req->refused & REFUSED_REQUEST) &&
+	    READ_ONCE(qp->client.dev->port_state) == IB_PORT_ACTIVE) {
+		req->refused_psn = refusals->psn;
+		req->refused |= REFUSED_REQUEST;
+		qp->place.ticket.refused = true;
+	}
+	req->refused |= REFUSED_FRAME;
+	qp->client.wake_ns = 0;
 }
 
 /* The admitted WQE with the outstanding @psn: the last that does not start after it. */
@@ -304,7 +300,8 @@ void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, 
 	if (mode == RESEND_ALL) {
 		sq->send_psn = psn;
 		sq->cursor = sq->head;
-		qp->tx.unasked = 0;
+		sq->fetching = min(sq->fetching, sq_in_flight(sq));
+		sq->unasked = 0;
 		return;
 	}
 

@@ -58,23 +58,38 @@ static void clear(struct tcroce_sq *sq, u32 psn)
 	sq->send_psn = psn;
 	sq->next_psn = psn;
 	sq->end_psn = psn;
+	sq->fetching = 0;
+	sq->unasked = 0;
 	sq->first_span = 0;
 	sq->span_count = 0;
 	sq->failed = false;
 	sq->paused = false;
 }
 
-void tcroce_sq_start(struct tcroce_qp *qp, u32 psn)
+static void sq_start(struct tcroce_qp *qp, u32 psn)
 {
 	clear(&qp->sq, psn);
 	qp->sq.revocable = 0;
 	qp->sq.backlog = 0;
-	qp->tx.unasked = 0;
 	tcroce_entry(qp)->requester = (struct tcroce_requester){
 		.unacked_psn = psn,
 		.executed_psn = psn,
 	};
 	sq_publish(qp);
+}
+
+static void sq_reset(struct tcroce_qp *qp)
+{
+	struct tcroce_sq *sq = &qp->sq;
+
+	sq->head = 0;
+	sq->polling = false;
+	sq_start(qp, 0);
+	tcroce_ring_reset(&sq->ring);
+	if (sq->sums)
+		memset32(sq->sums, 0, sq->ring.mask + 1);
+	if (qp->stock)
+		tcroce_stock_mark_ring(&sq->ring);
 }
 
 /* These four return the reason for which the WQE fails, which they have recorded; or 0. */

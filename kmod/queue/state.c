@@ -13,12 +13,9 @@ static void discard_held(struct tcroce_qp *qp)
 void tcroce_qp_abandon(struct tcroce_qp *qp)
 {
 	discard_held(qp);
-	tcroce_share_end(qp);
+	lines_leave(qp);
 	tcroce_responses_cancel(qp, 0, CANCEL_ALL);
-	tcroce_tx_close(&qp->tx);
-	__skb_queue_purge(&qp->tx.queue);
-	__skb_queue_purge(&qp->tx.unordered);
-	qp->tx.queued_bytes = 0;
+	tcroce_tx_discard(&qp->tx);
 }
 
 /* @cause is the completion status that led here, or IB_WC_SUCCESS if the owner asked. */
@@ -39,7 +36,7 @@ void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_w
 		return;
 
 	discard_held(qp);
-	tcroce_share_end(qp);
+	lines_leave(qp);
 	tcroce_control_send_delayed(qp);
 	rq_flush(qp);
 	if (qp->srq)

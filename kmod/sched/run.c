@@ -1,75 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The beginning and the end of a run. */
+#include "private.h"
 
 /*
- * On veth each ACK lets the next train go, so a long backlog would keep a softirq going
- * while tasks wait. It goes from the worker thread; the row "scale-small-qp" needs that.
+ * On veth each ACK lets the next train go, so a long backlog would keep a softirq going while tasks
+ * wait. It is left to the worker. If that gets no CPU in time, a round sends some of it after all.
  */
-#define SOFTIRQ_BACKLOG	SZ_128K
-#define DRAIN_ROUNDS	4
+#define SOFTIRQ_BACKLOG		SZ_128K
+#define WORKER_PATIENCE_NS	(10 * NSEC_PER_MSEC)
 
-/* A wake-up is a frame, and can be lost. */
-#define MIN_REWAKE_NS	NSEC_PER_MSEC
-#define MAX_REWAKE_NS	(50 * NSEC_PER_MSEC)
+/* Other CPUs can refill the QP's queue of frames while this one sends, but not for ever. */
+#define MAX_BATCHES		4
 
 /*
  * With its entry spoilt or deleted, each run of a QP can ask for the next at once, and the softirq
  * would never end. So there is a rest after more such runs than it takes to empty both holds.
  */
-#define MAX_HASTY_RUNS	20
+#define MAX_INSTANT_WAKES	20
 
-/* The timeouts of many QPs share an interrupt; the row "write-small-qps" needs that. */
-#define FAR_NS		(10 * NSEC_PER_MSEC)
-#define SLACK_NS	NSEC_PER_MSEC
+/* Far deadlines get some slack, so that the timeouts of many QPs share an interrupt. */
+#define FAR_NS			(10 * NSEC_PER_MSEC)
+#define SLACK_NS		NSEC_PER_MSEC
 
-/* See doorbell.c. */
-struct pause {
-	u32 ns;
-	u32 longest_ns;
-	u8 gathered;		/* messages, by the last pauses */
-	u8 streak;		/* doorbells in a row that looked like a stream */
-};
-
-/* See consumer.c. */
-struct consumer {
-	u16 at_once;		/* posts that it will yet send itself */
-	u8 lonely;		/* posts in a row that had to wake the worker */
-};
-
-struct runner {
-	struct tcroce_qp qp;
-	spinlock_t lock;	/* see sched.h */
-	bool dead;
-	u8 hasty;		/* runs in a row that have ended with a wake-up due */
-	struct hrtimer timer;
-	u64 armed_ns;		/* the latest that it goes off */
-	u64 unheard_ns;		/* since when wake-ups have not reached the programs, or 0 */
-	struct work_struct hop;	/* sends from the CPU that has frames in flight */
-	struct work_struct round;	/* sends an ACK once this softirq has ended */
-	struct pause pause;
-	struct consumer consumer;
-};
-
-static struct runner *runner_of(struct tcroce_qp *qp)
-{
-	return container_of(qp, struct runner, qp);
-}
-
-/* Fails if the QP is dead. */
-static bool take_lock(struct runner *runner)
-{
-	spin_lock(&runner->lock);
-	runner->qp.client.entry = NULL;
-	runner->qp.client.now_ns = 0;
-	return !runner->dead;
-}
-
-/* Begins a run. Fails if the QP is dead. */
-bool tcroce_qp_lock(struct tcroce_qp *qp)
+/* Takes the QP's lock. Fails if the QP is dead. */
+bool tcroce_run_begin(struct tcroce_qp *qp)
 {
 	tcroce_cpu_lock_bh();
-	if (unlikely(!take_lock(runner_of(qp)))) {
-		spin_unlock(&runner_of(qp)->lock);
+	tcroce_client_lock(&qp->client);
+	if (unlikely(runner_of(qp)->dead)) {
+		spin_unlock(&qp->client.lock);
 		tcroce_cpu_unlock_bh();
 		return false;
 	}
@@ -82,109 +41,74 @@ bool tcroce_qp_lock(struct tcroce_qp *qp)
 /* The programs have run, and want to again at @when_ns. */
 void tcroce_qp_wake_at(struct tcroce_qp *qp, u64 when_ns)
 {
+	lockdep_assert_held(&qp->client.lock);
 	qp->client.wake_ns = min(when_ns, TCROCE_NEVER);
 	runner_of(qp)->unheard_ns = 0;
 }
 
-/* Returns whether a wake-up that is due may go. While anything waits, another will follow. */
-static noinline bool plan_rewake(struct runner *runner)
-{
-	struct tcroce_qp *qp = &runner->qp;
-	u64 now_ns = tcroce_now(&qp->client);
-
-	if (runner->hasty++ == MAX_HASTY_RUNS) {
-		runner->hasty = 0;
-		qp->client.wake_ns = now_ns + MAX_REWAKE_NS;
-		return false;
-	}
-	if (qp->sq.head == qp->sq.tail || !runner->unheard_ns)
-		runner->unheard_ns = now_ns;
-	if (qp->sq.head == qp->sq.tail && !qp->held_bytes && list_empty(&qp->resp.jobs)) {
-		qp->client.wake_ns = TCROCE_NEVER;
-		runner->unheard_ns = 0;
-		return true;
-	}
-	qp->client.wake_ns = now_ns + clamp_t(u64, now_ns - runner->unheard_ns, MIN_REWAKE_NS,
-					      MAX_REWAKE_NS);
-	return true;
-}
-
-/* Sets the timer. Returns whether the programs have to be woken now. */
-static bool schedule_next(struct runner *runner)
+static noinline void wake_at_once(struct runner *runner)
 {
 	struct tcroce_client *client = &runner->qp.client;
-	bool wake = client->wake_ns < runner->armed_ns && client->wake_ns <= tcroce_now(client);
+
+	if (runner->instant_wakes < MAX_INSTANT_WAKES) {
+		runner->instant_wakes += tcroce_mark_ready(client, READY_DEADLINE);
+	} else {
+		runner->instant_wakes = 0;
+		client->wake_ns = tcroce_now(client) + WAKE_REST_NS;
+	}
+}
+
+/* Arranges the runs that this one has asked for. */
+static void schedule_next(struct runner *runner)
+{
+	struct tcroce_client *client = &runner->qp.client;
 	u64 deadline_ns, slack_ns;
 
-	if (unlikely(wake))
-		wake = plan_rewake(runner);
-	else
-		runner->hasty = 0;
+	if (client->wants_worker && runner->worker_ns == TCROCE_NEVER)
+		runner->worker_ns = tcroce_now(client) + WORKER_PATIENCE_NS;
+	if (client->wants_worker || client->events)
+		queue_work(tcroce_workers, &runner->work);
+	if (unlikely(client->wake_ns < runner->timer_ns && client->wake_ns <= tcroce_now(client)))
+		wake_at_once(runner);
+	else if (!runner->unheard_ns)
+		runner->instant_wakes = 0;
+
 	/* Deadlines mostly move away, so the timer is left to go off early and be set again. */
-	deadline_ns = min(client->wake_ns, client->resume_ns);
-	if (deadline_ns >= runner->armed_ns)
-		return wake;
+	deadline_ns = min3(client->wake_ns, client->resume_ns, runner->worker_ns);
+	if (deadline_ns >= runner->timer_ns || atomic_read(&client->causes) & READY_DEADLINE)
+		return;
 	slack_ns = deadline_ns > tcroce_now(client) + FAR_NS ? SLACK_NS : 0;
-	if (deadline_ns + slack_ns < runner->armed_ns) {
-		runner->armed_ns = deadline_ns + slack_ns;
+	if (deadline_ns + slack_ns < runner->timer_ns) {
+		runner->timer_ns = deadline_ns + slack_ns;
 		hrtimer_start_range_ns(&runner->timer, deadline_ns, slack_ns, HRTIMER_MODE_ABS_SOFT);
 	}
-	return wake;
 }
 
-/* Drops the lock while it sends, and for good at the end. Returns as schedule_next() does. */
-static bool drain_and_unlock(struct runner *runner)
+/* Builds the frames that the run has made possible, sends them, and drops the QP's lock. */
+void tcroce_run_end_and_send(struct tcroce_qp *qp)
 {
-	struct tcroce_tx *tx = &runner->qp.tx;
-	bool wake = schedule_next(runner);
-	struct tcroce_batch batch;
+	struct tcroce_refusals refusals = {};
+	struct runner *runner = runner_of(qp);
 
-	__skb_queue_head_init(&batch.frames);
-	skb_queue_splice_init(&tx->unordered, &batch.frames);
-
-	for (int round = 0; !tx->sending && !skb_queue_empty(&tx->queue); round++) {
-		if (round == DRAIN_ROUNDS || !tcroce_tx_take(tx, &batch)) {
-			queue_work_on(tx->cpu, system_bh_wq, &runner->hop);
-			break;
-		}
-		tx->sending = true;
-		spin_unlock(&runner->lock);
-		tcroce_tx_send(tx, &batch);
-		if (take_lock(runner) && unlikely(batch.refused)) {
-			tcroce_tx_refused(tx, &batch);
-			runner->qp.share.refused |= batch.refused_request;
-			wake |= schedule_next(runner);
-		}
-		tx->sending = false;
-	}
-	spin_unlock(&runner->lock);
-
-	if (!skb_queue_empty(&batch.frames))
-		tcroce_tx_send(tx, &batch);
-	return wake;
-}
-
-/* Ends a run. */
-void tcroce_qp_unlock(struct tcroce_qp *qp)
-{
-	struct tcroce_client *client = &qp->client;
-
-	if (client->wanted) {
+	if (qp->client.wanted) {
 		tcroce_queues_run(qp);
-		client->wanted = false;
+		qp->client.wanted = false;
 	}
 	if (qp->tx.open) {
 		tcroce_control_send_delayed(qp);
 		tcroce_tx_close(&qp->tx);
 	}
 	tcroce_bytes_end();
-	if (qp->resp.ack_after_round) {
-		qp->resp.ack_after_round = false;
-		queue_work(system_bh_wq, &runner_of(qp)->round);
-	}
+	schedule_next(runner);
 
-	if (unlikely(drain_and_unlock(runner_of(qp))))
-		tcroce_self_wake(client->dev, client->slot.id);
+	for (int batch = 0; tcroce_tx_send_queue(&qp->tx, &refusals, batch < MAX_BATCHES); batch++) {
+		if (unlikely(refusals.frames) && !runner->dead) {
+			tcroce_frames_refused(qp, &refusals);
+			schedule_next(runner);
+			refusals = (struct tcroce_refusals){};
+		}
+	}
+	tcroce_tx_send_and_unlock(&qp->tx);
 	rcu_read_unlock();
 	tcroce_cpu_unlock_bh();
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "sched.h"
+/* A QP's life in the scheduler. */
+#include "private.h"
 
-#include "run.c"
-#include "consumer.c"
-#include "doorbell.c"
-#include "resume.c"
+struct workqueue_struct *tcroce_workers;
 
 static struct proto qp_proto = {
 	.name = KBUILD_MODNAME,
@@ -12,30 +10,32 @@ static struct proto qp_proto = {
 	.obj_size = sizeof(struct runner),
 };
 
+static enum hrtimer_restart deadline_has_come(struct hrtimer *timer)
+{
+	tcroce_mark_ready(&container_of(timer, struct runner, timer)->qp.client, READY_DEADLINE);
+	return HRTIMER_NORESTART;
+}
+
 /* A QP with nothing in it. sock_put() on its client frees it. */
-struct tcroce_qp *tcroce_qp_alloc(struct tcroce_dev *dev)
+struct tcroce_qp *tcroce_qp_alloc(struct tcroce_dev *dev, enum ib_qp_type type)
 {
 	struct sock *sk = sk_alloc(&init_net, AF_UNSPEC, GFP_KERNEL_ACCOUNT, &qp_proto, true);
 	struct runner *runner = container_of(sk, struct runner, qp.client.sk);
-	struct tcroce_client *client;
 
 	if (!sk)
 		return NULL;
 	sock_init_data(NULL, sk);
 	sock_set_flag(sk, SOCK_RCU_FREE);
 
-	client = &runner->qp.client;
-	runner->qp.mem.client = client;
-	client->dev = dev;
-	client->wake_ns = TCROCE_NEVER;
-	client->resume_ns = TCROCE_NEVER;
-	runner->armed_ns = TCROCE_NEVER;
-	spin_lock_init(&runner->lock);
-	hrtimer_setup(&runner->timer, run_on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	INIT_WORK(&client->work, run_in_worker);
-	INIT_WORK(&runner->hop, run_after_hop);
-	INIT_WORK(&runner->round, run_after_round);
-	tcroce_tx_init(&runner->qp.tx, client);
+	runner->qp.client.dev = dev;
+	runner->qp.client.wake_ns = TCROCE_NEVER;
+	runner->qp.client.resume_ns = TCROCE_NEVER;
+	runner->timer_ns = TCROCE_NEVER;
+	runner->worker_ns = TCROCE_NEVER;
+	spin_lock_init(&runner->qp.client.lock);
+	hrtimer_setup(&runner->timer, deadline_has_come, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	INIT_WORK(&runner->work, tcroce_worker);
+	tcroce_queues_init(&runner->qp, type);
 	return &runner->qp;
 }
 
@@ -44,24 +44,40 @@ void tcroce_qp_stop(struct tcroce_qp *qp)
 {
 	struct runner *runner = runner_of(qp);
 
-	if (tcroce_qp_lock(qp)) {
+	if (tcroce_run_begin(qp)) {
 		tcroce_qp_abandon(qp);
 		qp->client.wanted = false;
 		runner->dead = true;
-		tcroce_qp_unlock(qp);
+		tcroce_run_end_and_send(qp);
 	}
 	hrtimer_cancel(&runner->timer);
-	disable_work_sync(&runner->hop);
-	disable_work_sync(&runner->round);
-	disable_work_sync(&qp->client.work);
+	disable_work_sync(&runner->work);
 }
 
 int tcroce_sched_init(void)
 {
-	return proto_register(&qp_proto, true);
+	int cpu, err;
+
+	for_each_possible_cpu(cpu)
+		INIT_WORK(&per_cpu(tcroce_ready_lists, cpu).work, tcroce_round);
+	/* Storage runs over QPs, so they have to move while memory is being reclaimed. */
+	tcroce_workers = alloc_workqueue("tcroce", WQ_UNBOUND | WQ_MEM_RECLAIM,
+					 min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
+	if (!tcroce_workers)
+		return -ENOMEM;
+	err = proto_register(&qp_proto, true);
+	if (err)
+		destroy_workqueue(tcroce_workers);
+	return err;
 }
 
+/* Each QP holds the module, so the ready lists are empty. The last round may still be ending. */
 void tcroce_sched_exit(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(&per_cpu(tcroce_ready_lists, cpu).work);
 	proto_unregister(&qp_proto);
+	destroy_workqueue(tcroce_workers);
 }

@@ -39,11 +39,11 @@ static int fail_qp(struct tcroce_dev *dev, u32 qpn)
 
 	guard(rcu)();
 	qp = tcroce_table_find(KIND_QP, qpn, struct tcroce_qp, client.slot);
-	if (!qp || qp->client.dev != dev || qp->type == IB_QPT_GSI || !tcroce_qp_lock(qp))
+	if (!qp || qp->client.dev != dev || qp->type == IB_QPT_GSI || !tcroce_run_begin(qp))
 		return -ENOENT;
 	if (qp->attr.qp_state != IB_QPS_RESET && qp->attr.qp_state != IB_QPS_ERR)
 		tcroce_qp_fatal(qp, tcroce_fault(&qp->client, forced_error));
-	tcroce_qp_unlock(qp);
+	tcroce_run_end_and_send(qp);
 	return 0;
 }
 

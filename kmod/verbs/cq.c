@@ -94,7 +94,7 @@ static int tcroce_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
  * and a handler that ran after that would start it again. flush_work() will not do:
  * storage drivers get here from WQ_MEM_RECLAIM queues, which a BH one cannot be.
  */
-static void tcroce_cq_settle(struct tcroce_cq *cq)
+static void tcroce_cq_wait_for_handler(struct tcroce_cq *cq)
 {
 	int queued;
 

@@ -105,7 +105,7 @@ static void tcroce_device_release(struct ib_device *ibdev)
 	mutex_lock(&devices_lock);
 	hash_del_rcu(&dev->by_netdev);
 	mutex_unlock(&devices_lock);
-	disable_delayed_work_sync(&dev->probe.work);
+	disable_delayed_work_sync(&dev->probe_work);
 	tcroce_groups_release(dev);
 
 	/* For programs that found the device, and senders of QPs now destroyed. */
@@ -127,12 +127,11 @@ static struct tcroce_dev *alloc_device(struct net_device *ndev, bool drop_in)
 		return NULL;
 	dev->ndev = ndev;
 	netdev_hold(ndev, &dev->ndev_tracker, GFP_KERNEL);
-	dev->wake_cookie = get_random_u64();
 	dev->loop_mark = get_random_u32_above(0);
 	dev->port_state = IB_PORT_DOWN;
 	mutex_init(&dev->address_lock);
 	spin_lock_init(&dev->port_lock);
-	tcroce_probe_init(dev);
+	INIT_DELAYED_WORK(&dev->probe_work, tcroce_probe_work);
 	tcroce_delay_init(dev);
 	describe_device(dev, drop_in);
 	dev->ibdev.ops.dealloc_driver = tcroce_device_release;
@@ -232,7 +231,7 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 		describe_interface(dev);
 		tcroce_groups_follow(dev, dev->ndev, true);
 		WRITE_ONCE(dev->attached, false);
-		WRITE_ONCE(dev->probe.reattach, true);
+		WRITE_ONCE(dev->reattach, true);
 		tcroce_probe_soon(dev);
 		fallthrough;
 	case NETDEV_FEAT_CHANGE:

@@ -3,14 +3,11 @@
  * The port is active while the link is up and both programs get their frames.
  *
  * Nothing tells a module that its programs have been removed, or hidden behind
- * others. So once a second a probe goes out through egress, which turns it round,
- * and in through ingress.
+ * others. So once a second each program is handed a probe, which it has to claim.
  */
 #include <net/tcx.h>
 
 #define PROBE_PERIOD	HZ
-#define PROBE_WAIT	(HZ / 2)
-#define PROBE_TRIES	3	/* a full backlog drops probes like anything else */
 
 static void tcroce_port_update(struct tcroce_dev *dev)
 {
@@ -62,26 +59,13 @@ static bool has_company(const struct net_device *ndev)
 	       hook_is_shared(rcu_dereference(ndev->tcx_egress));
 }
 
-/* Returns 0 if both programs saw a probe, and -ENOEXEC if egress did not. */
-static int probe_patiently(struct tcroce_dev *dev, const struct in6_addr *address)
+/* Returns 0 if both programs saw a probe, -ENOEXEC if egress did not, and -ENOENT if ingress. */
+static int probe_both(struct tcroce_dev *dev, const struct in6_addr *address)
 {
-	struct tcroce_probe *probe = &dev->probe;
+	static const u32 no_keys[TCROCE_WAKE_KEYS];
 
-	for (int try = 0; try < PROBE_TRIES; try++) {
-		int err;
-
-		if (dev->ndev->reg_state != NETREG_REGISTERED)
-			return -ENODEV;
-		WRITE_ONCE(probe->nonce, get_random_u64());
-		reinit_completion(&probe->returned);
-		err = tcroce_self_probe(dev, address);
-		/* Nothing comes in while the interface is down; NETDEV_UP probes again. */
-		if (err || !netif_running(dev->ndev))
-			return err;
-		if (wait_for_completion_timeout(&probe->returned, PROBE_WAIT))
-			return READ_ONCE(probe->intercepted) ? 0 : -ENOENT;
-	}
-	return -ETIMEDOUT;
+	return tcroce_self_frame(dev, DIR_TX, no_keys, address) ?:
+	       tcroce_self_frame(dev, DIR_RX, no_keys, address);
 }
 
 /* Probes with the first address of an IP version, if there is one that is not link-local. */
@@ -93,7 +77,7 @@ static int probe_as_roce(struct tcroce_dev *dev, bool ipv4)
 		memcpy(&address, &dev->addresses[i].key.gid, sizeof(address));
 		if (!ipv6_addr_any(&address) && ipv6_addr_v4mapped(&address) == ipv4 &&
 		    !rdma_link_local_addr(&address))
-			return probe_patiently(dev, &address);
+			return probe_both(dev, &address);
 	}
 	return 0;
 }
@@ -101,10 +85,8 @@ static int probe_as_roce(struct tcroce_dev *dev, bool ipv4)
 /* Finds out whether both programs get their frames, and has the port follow. */
 static bool tcroce_probe(struct tcroce_dev *dev)
 {
-	int err;
+	int err = probe_both(dev, NULL);
 
-	guard(mutex)(&dev->probe.lock);
-	err = probe_patiently(dev, NULL);
 	/* Others may go by the headers. Without others, such probes would only clutter captures. */
 	if (!err && has_company(dev->ndev))
 		err = probe_as_roce(dev, true) ?: probe_as_roce(dev, false);
@@ -123,25 +105,18 @@ static bool overtaken(struct tcroce_dev *dev)
 {
 	u64 revision = tcx_revision(dev->ndev);
 
-	swap(revision, dev->probe.tcx_revision);
-	return dev->probe.tcx_revision && dev->probe.tcx_revision != revision;
+	swap(revision, dev->tcx_revision);
+	return dev->tcx_revision && dev->tcx_revision != revision;
 }
 
-static void probe_work(struct work_struct *work)
+static void tcroce_probe_work(struct work_struct *work)
 {
-	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe.work.work);
+	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe_work.work);
 
-	if (READ_ONCE(dev->probe.reattach) || (!tcroce_probe(dev) && overtaken(dev))) {
-		WRITE_ONCE(dev->probe.reattach, false);
+	if (READ_ONCE(dev->reattach) || (!tcroce_probe(dev) && overtaken(dev))) {
+		WRITE_ONCE(dev->reattach, false);
 		tcroce_helper_attach(dev->ndev);
 		tcroce_probe(dev);
 	}
-	queue_delayed_work(system_dfl_wq, &dev->probe.work, PROBE_PERIOD);
-}
-
-static void tcroce_probe_init(struct tcroce_dev *dev)
-{
-	mutex_init(&dev->probe.lock);
-	init_completion(&dev->probe.returned);
-	INIT_DELAYED_WORK(&dev->probe.work, probe_work);
+	queue_delayed_work(system_dfl_wq, &dev->probe_work, PROBE_PERIOD);
 }

@@ -24,15 +24,6 @@ static struct tcroce_qp *to_tcroce_qp(struct ib_qp *ibqp)
 	return to_tcroce_ibqp(ibqp)->qp;
 }
 
-static const enum roce_transport transports[] = {
-	[IB_QPT_GSI] = ROCE_UD,
-	[IB_QPT_RC] = ROCE_RC,
-	[IB_QPT_UC] = ROCE_UC,
-	[IB_QPT_UD] = ROCE_UD,
-	[IB_QPT_XRC_INI] = ROCE_XRC,
-	[IB_QPT_XRC_TGT] = ROCE_XRC,
-};
-
 static bool has_sq(const struct ib_qp_init_attr *init)
 {
 	return init->qp_type != IB_QPT_XRC_TGT;
@@ -192,7 +183,7 @@ static int create_queues(struct tcroce_qp *qp, const struct ib_qp_init_attr *ini
 
 static struct tcroce_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_attr *init, bool user)
 {
-	struct tcroce_qp *qp = tcroce_qp_alloc(to_tcroce_dev(ibqp->device));
+	struct tcroce_qp *qp = tcroce_qp_alloc(to_tcroce_dev(ibqp->device), init->qp_type);
 
 	if (!qp)
 		return NULL;
@@ -200,21 +191,13 @@ static struct tcroce_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_at
 	qp->ibqp = ibqp;
 	qp->send_cq = to_tcroce_cq(init->send_cq);
 	qp->recv_cq = to_tcroce_cq(init->recv_cq);
-	qp->mem.serial = tcroce_new_serial();
 	qp->mem.pd = has_sq(init) ? tcroce_pd_serial(ibqp->pd) : 0;
-	qp->type = init->qp_type;
-	qp->tx.transport = transports[qp->type];
 	/* Each XRC request names its own, and hardware ignores the one that libfabric gives. */
 	qp->srq = qp->tx.transport == ROCE_XRC ? NULL : to_tcroce_srq(init->srq);
 	qp->client.memcg = user ? get_mem_cgroup_from_mm(current->mm) : NULL;
 	qp->client.uid = user ? __kuid_val(current_uid()) : 0;
 	qp->user = user;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->attr.port_num = TCROCE_PORT;
-	spin_lock_init(&qp->sq.post_lock);
-	INIT_LIST_HEAD(&qp->share.line);
-	INIT_LIST_HEAD(&qp->resp.jobs);
-	__skb_queue_head_init(&qp->resp.controls);
 	if (!has_sq(init))
 		ibqp->xrcd = init->xrcd;
 	return qp;
@@ -225,7 +208,7 @@ static void free_qp(struct tcroce_qp *qp)
 	tcroce_quota_return(&qp->client.dev->ibdev, QUOTA_QP, qp->user);
 	tcroce_area_destroy(to_tcroce_ibqp(qp->ibqp)->areas[0]);
 	tcroce_area_destroy(to_tcroce_ibqp(qp->ibqp)->areas[1]);
-	tcroce_peer_put(qp->share.peer);
+	tcroce_peer_put(qp->place.peer);
 	kvfree(qp->sq.wrs);
 	kvfree(qp->sq.sums);
 	kfree(qp->sq.spans);
@@ -265,24 +248,24 @@ static int tcroce_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
 
-	tcroce_qp_settle(qp);
+	tcroce_qp_send_held_back(qp);
 
 	/*
 	 * A process that only polls has no other way to learn that the device has gone.
 	 * The core tells us only afterwards, but holds this lock while it removes one.
 	 */
-	if (qp->user && mutex_is_locked(&ibqp->device->unregistration_lock) && tcroce_qp_lock(qp)) {
+	if (qp->user && mutex_is_locked(&ibqp->device->unregistration_lock) && tcroce_run_begin(qp)) {
 		qp->reason = REASON_device_removed;
 		tcroce_qp_set_state(qp, IB_QPS_ERR, IB_WC_FATAL_ERR);
 		tcroce_srq_flush(qp);
-		tcroce_qp_unlock(qp);
+		tcroce_run_end_and_send(qp);
 	}
 
 	/* The number is given up last, so that the entry under it is still ours. */
 	tcroce_note_gone(qp->client.qpn);
 	tcroce_qp_stop(qp);
-	tcroce_cq_settle(qp->send_cq);
-	tcroce_cq_settle(qp->recv_cq);
+	tcroce_cq_wait_for_handler(qp->send_cq);
+	tcroce_cq_wait_for_handler(qp->recv_cq);
 	tcroce_map_store(TCROCE_MAP_QPS, &qp->client.slot.id, NULL);
 	tcroce_table_remove(&qp->client.slot);
 	free_qp(qp);

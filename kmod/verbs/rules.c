@@ -60,10 +60,9 @@ static int needed_for(enum ib_qp_type type, enum ib_qp_state from, enum ib_qp_st
 }
 
 /* The core decides. It says only yes or no, so it is asked again to find out why. */
-static int check_step(struct tcroce_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      enum ib_qp_state to)
+static int check_step(struct tcroce_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	enum ib_qp_state from = qp->attr.qp_state;
+	enum ib_qp_state from = qp->attr.qp_state, to = mask & IB_QP_STATE ? attr->qp_state : from;
 	int needed = needed_for(qp->type, from, to), extra = 0;
 	struct ib_device *ibdev = qp->ibqp->device;
 	u32 qpn = qp->client.qpn;

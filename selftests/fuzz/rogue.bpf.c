@@ -98,11 +98,6 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		bpf_tcroce_own_mac(skb, (void *)own->noise);
 		bpf_tcroce_link_len(skb);
 		return bpf_tcroce_yields(skb, call->count, call->psn);
-	case ACT_FROM_SELF:
-		/* At egress the frame may be a real probe, which looks like any packet. */
-		if (rogue->egress)
-			return bpf_tcroce_from_self(skb) > 0;
-		return bpf_tcroce_from_self(skb) >= 0;
 	case ACT_MEMBER:
 		return bpf_tcroce_member(skb, (void *)&own->orders.packet, call->count);
 	case ACT_READ:
@@ -128,10 +123,10 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 		own->why.reason = call->count;
 		return !bpf_tcroce_settle(skb, &own->why) && own->why.reason >= REASONS;
 	case ACT_QP_LOCK:
-		second = bpf_tcroce_qp_lock(skb, own->orders.key);
+		second = bpf_tcroce_run_begin(skb, own->orders.key);
 		if (!second)
 			return false;
-		bpf_tcroce_qp_unlock(second);
+		bpf_tcroce_run_end_and_send(second);
 		return rogue->qp;
 	default:
 		return false;
@@ -148,6 +143,15 @@ static __always_inline void scribble(__u32 key, const struct rogue_call *call)
 		bpf_map_delete_elem(&tcroce_qps, &key);
 	else if (entry)
 		entry[below(bpf_get_prandom_u32(), words)] = value;
+}
+
+static __always_inline void scribble_on_peer(struct tcroce_lock *qp, const struct rogue_call *call)
+{
+	__u32 *state = (void *)bpf_tcroce_peer(qp, sizeof(struct tcroce_peer_state));
+	__u32 words = sizeof(struct tcroce_peer_state) / sizeof(*state);
+
+	if (state)
+		state[below(bpf_get_prandom_u32(), words)] = call->small % 2 ? call->psn : call->count;
 }
 
 static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *own,
@@ -184,14 +188,11 @@ static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *o
 	case ACT_FAIL:
 		bpf_tcroce_fail(qp, call->count, call->psn & 0xff);
 		break;
-	case ACT_PEER_LOAD:
-		bpf_tcroce_peer_load(qp);
+	case ACT_PEER:
+		scribble_on_peer(qp, call);
 		break;
-	case ACT_PEER_STORE:
-		bpf_tcroce_peer_store(qp);
-		break;
-	case ACT_EXCUSE:
-		bpf_tcroce_excuse(qp);
+	case ACT_STATUS:
+		bpf_tcroce_status(qp);
 		break;
 	case ACT_TRACE_NAK:
 		bpf_tcroce_trace_nak(qp, call->psn, call->count);
@@ -238,7 +239,7 @@ static long make_call(__u64 index, void *context)
 static __always_inline void obey(struct __sk_buff *skb, struct scratch *own, bool egress)
 {
 	struct tcroce_cpu_lock *cpu = bpf_tcroce_cpu_lock(skb);
-	struct tcroce_lock *qp = bpf_tcroce_qp_lock(skb, own->orders.key);
+	struct tcroce_lock *qp = bpf_tcroce_run_begin(skb, own->orders.key);
 	struct rogue rogue = { skb, own, NULL, egress };
 
 	/* Out of order: the QP's lock has to be enough. */
@@ -249,7 +250,7 @@ static __always_inline void obey(struct __sk_buff *skb, struct scratch *own, boo
 	if (qp) {
 		rogue.qp = qp;
 		bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
-		bpf_tcroce_qp_unlock(qp);
+		bpf_tcroce_run_end_and_send(qp);
 	} else {
 		bpf_loop(ROGUE_CALLS, make_call, &rogue, 0);
 	}

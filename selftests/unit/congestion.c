@@ -94,7 +94,7 @@ TEST(after_a_loss_without_a_queue_losses_take_only_the_queue_off_the_window)
 	}
 }
 
-TEST(a_loss_while_the_queue_is_far_from_full_is_chance)
+TEST(a_loss_while_the_queue_is_far_from_full_is_random)
 {
 	settle(3 * MS);
 	for (int round = 0; round < 4; round++)
@@ -117,14 +117,13 @@ TEST(the_window_grows_back_without_samples_after_a_loss_that_was_none)
 TEST(one_long_silence_halves_the_threshold_once)
 {
 	settle(MS);
-	cc_heard(&cc, now);
-	for (int i = 0; i < 10; i++, now += MS)
-		cc_timed_out(&cc, now + 1, now + 2);
-	CHECK_EQ(cc.window, 1);
+	for (int qp = 0; qp < 10; qp++)
+		cc_timed_out(&cc, now + qp, now + 100 * MS + qp);
+	CHECK_EQ(cc.window, 2);
 	CHECK_EQ(cc.threshold, 50 * CC_PACKET);
 }
 
-TEST(heavy_loss_is_no_chance_although_it_shows_no_queue)
+TEST(heavy_loss_is_not_random_although_it_shows_no_queue)
 {
 	settle(MS);
 	cc_lost(&cc, cc.acked / 4, now, now);
@@ -134,12 +133,10 @@ TEST(heavy_loss_is_no_chance_although_it_shows_no_queue)
 TEST(below_one_packet_a_pause_follows_each)
 {
 	settle(MS);
-	cc_heard(&cc, now);
-	CHECK_EQ(cc.open_ns, 0);
+	CHECK_EQ(cc_pause_until(&cc, now), 0);
 	cc_cut(&cc, CC_PACKET / 4, now);
-	cc_heard(&cc, now);
 	CHECK_EQ(cc.window, 1);
-	CHECK(cc.open_ns >= now + 3 * MS && cc.open_ns < now + 6 * MS);
+	CHECK(cc_pause_until(&cc, now) >= now + 3 * MS && cc_pause_until(&cc, now) < now + 6 * MS);
 }
 
 TEST(cnps_shrink_the_window_once_a_round_trip)
@@ -162,12 +159,12 @@ TEST(a_short_cut_does_not_spoil_the_least_rtt_of_a_path_that_reorders)
 
 TEST(early_tries_come_soon_only_after_a_recent_loss)
 {
-	CHECK_EQ(rtt_try_us(&(struct tcroce_congestion){}, MS), RTT_UNMEASURED_US);
+	CHECK_EQ(rtt_try_us(&(struct tcroce_congestion){}, false, MS), RTT_UNMEASURED_US);
 	settle(MS);
-	CHECK_EQ(rtt_try_us(&cc, now), RTT_TRY_CLEAN_US);
+	CHECK_EQ(rtt_try_us(&cc, false, now), RTT_TRY_CLEAN_US);
 	lose();
-	CHECK(rtt_try_us(&cc, now) > 2000 && rtt_try_us(&cc, now) < 4000);
-	CHECK_EQ(rtt_try_us(&cc, now + RTT_LOSS_MEMORY_NS), RTT_TRY_CLEAN_US);
+	CHECK(rtt_try_us(&cc, false, now) > 2000 && rtt_try_us(&cc, false, now) < 4000);
+	CHECK_EQ(rtt_try_us(&cc, false, now + RTT_LOSS_MEMORY_NS), RTT_TRY_CLEAN_US);
 }
 
 TEST(no_history_takes_the_window_out_of_bounds_or_the_wrong_way)

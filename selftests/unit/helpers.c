@@ -103,11 +103,6 @@ __u64 bpf_tcroce_device(struct __sk_buff *ctx)
 	return (__u64)tick() << 32 | HOST_DEVICE;
 }
 
-int bpf_tcroce_from_self(struct __sk_buff *ctx)
-{
-	return host.waking ? HOST_QPN : -ENOENT;
-}
-
 void bpf_tcroce_own_mac(struct __sk_buff *ctx, struct tcroce_gid_key *address)
 {
 }
@@ -158,7 +153,7 @@ int bpf_tcroce_sum(struct __sk_buff *ctx, const struct tcroce_summing *how, void
 int bpf_tcroce_claim(struct __sk_buff *ctx, struct tcroce_note *note)
 {
 	*note = (struct tcroce_note){ .dev = HOST_DEVICE, .qpn = HOST_QPN, .tick = tick() };
-	return host.sending ? 0 : -ENOENT;
+	return host.sending || host.waking ? 0 : -ENOENT;
 }
 
 int bpf_tcroce_stamp(struct __sk_buff *ctx, const struct tcroce_summing *how, const void *sums,
@@ -290,6 +285,19 @@ int host_ingress(struct frame *frame)
 	return run(tcroce_ingress, frame);
 }
 
+void host_arrive(__u8 opcode, __u32 psn, __u8 first)
+{
+	uint8_t packet[20] = { opcode, 0, 0xff, 0xff, [8] = 0x80, [12] = first };
+	static struct frame frame;
+
+	frame_begin(&frame, false, 0xc000, 0);
+	put_be(packet + 5, HOST_QPN, 3);
+	put_be(packet + 9, psn, 3);
+	frame_add(&frame, packet, sizeof(packet), false);
+	frame_seal(&frame);
+	host_ingress(&frame);
+}
+
 int host_egress(struct frame *frame)
 {
 	int verdict;
@@ -302,7 +310,8 @@ int host_egress(struct frame *frame)
 
 void host_wait(__u64 ns, bool always)
 {
-	static struct frame wake_up = { .len = FRAME_ETH_LEN };
+	static struct frame wake_up = { .len = FRAME_ETH_LEN + TCROCE_WAKE_KEYS * sizeof(__u32) };
+	__u32 key = HOST_QPN;
 
 	host.now_ns += ns;
 	if (host.wake_ns <= host.now_ns)
@@ -310,6 +319,7 @@ void host_wait(__u64 ns, bool always)
 	else if (!always)
 		return;
 	put_be(wake_up.data + FRAME_ETH_LEN - 2, TCROCE_ETH_P_SELF, 2);
+	memcpy(wake_up.data + FRAME_ETH_LEN, &key, sizeof(key));
 	host.waking = true;
 	host_ingress(&wake_up);
 	host.waking = false;

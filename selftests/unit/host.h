@@ -22,7 +22,7 @@ struct host {
 	struct tcroce_qp_entry *entry;
 	struct tcroce_config_entry *config;
 	struct tcroce_stats_entry *stats;
-	struct tcroce_congestion peer;
+	struct tcroce_peer_state peer;
 	__u64 now_ns;
 
 	/* The call in progress. */
@@ -33,7 +33,7 @@ struct host {
 	/* Set by the test. */
 	bool forged;			/* no packet of the frame may have an effect */
 	enum tcroce_verdict verdict;	/* for the next packet; then VERDICT_DONE again */
-	enum tcroce_excuse excuse;
+	__u32 qp_status;		/* QP_ bits */
 	__u32 hold_limit;
 	enum tcroce_stop stop;		/* what the host's rules say of any flow */
 
@@ -61,10 +61,15 @@ void host_add_address(const uint8_t *mac, const uint8_t *gid);
 int host_ingress(struct frame *frame);
 int host_egress(struct frame *frame);
 
+/* Delivers a packet that asks for an ACK, with four bytes after its BTH that begin with @first. */
+void host_arrive(__u8 opcode, __u32 psn, __u8 first);
+
 /* Lets time pass, and delivers the wake-up if one is due or @always. */
 void host_wait(__u64 ns, bool always);
 
 void model_reset(void);
+/* Takes up a QP whose entry has been swapped in. All its requests are @reads, or none is. */
+void model_resume(bool reads);
 void model_check(void);
 /* Sends a request of @packets PSNs, if the window has room. */
 void model_post(__u32 packets, bool needs_response);

@@ -10,6 +10,7 @@
 #include "host.h"
 #include "parse.h"
 #include "policy/offer.h"
+#include "policy/retry.h"
 #include "report.h"
 
 #define MODEL_WINDOW	64
@@ -58,6 +59,12 @@ void model_reset(void)
 	};
 }
 
+void model_resume(bool reads)
+{
+	model_reset();
+	model.needs_response = reads ? (1ull << outstanding()) - 1 : 0;
+}
+
 void model_post(__u32 packets, bool needs_response)
 {
 	struct tcroce_requester *req = &host.entry->requester;
@@ -66,12 +73,7 @@ void model_post(__u32 packets, bool needs_response)
 		return;
 	if (needs_response)
 		model.needs_response |= ((1ull << packets) - 1) << outstanding();
-	if (retry_in_line(&req->retry))
-		req->retry.turn_ns = host.now_ns;
-	else if (!outstanding())
-		req->retry.waiting_ns = host.now_ns;
-	req->retry.sent_ns = host.now_ns;
-	host.wake_ns = min64(host.wake_ns, host.now_ns + req->retry.look_us * 1000ull);
+	host.wake_ns = min64(host.wake_ns, retry_start(&req->retry, !outstanding(), false, host.now_ns));
 	if (!req->timed_ns) {
 		req->timed_ns = host.now_ns;
 		req->timed_psn = req->next_psn;
@@ -87,14 +89,16 @@ void model_check(void)
 	const struct tcroce_responder *resp = &host.entry->responder;
 
 	assert(!model.locked);
-	assert(host.entry->congestion.window <= TCROCE_MAX_WINDOW);
+	for (int way = 0; way < WAYS; way++)
+		assert(host.peer.lines[way].grant.window <= TCROCE_MAX_WINDOW);
 	if (!reliable() || host.entry->state == QPS_ERR)
 		return;
 	assert(resp->epsn == model.epsn);
 	assert(req->unacked_psn == model.unacked_psn);
 	assert(psn_distance(req->unacked_psn, req->executed_psn) <= outstanding());
-	/* Nothing stays outstanding, held or missing, without a timer or a page fault to end that. */
-	assert(!outstanding() || !host.entry->timeout || host.wake_ns != TCROCE_NEVER);
+	/* Nothing stays outstanding, held or missing, without a timer, a turn or a page to end that. */
+	assert(!outstanding() || !host.entry->timeout || host.wake_ns != TCROCE_NEVER ||
+	       (req->retry.in_line && (req->retry.after_rnr || req->retry.unanswered)));
 	assert(!resp->gap.held || resp->stalled_ns || host.wake_ns != TCROCE_NEVER);
 	assert(!req->gap.held || req->stalled || host.wake_ns != TCROCE_NEVER);
 }
@@ -130,14 +134,14 @@ static enum tcroce_verdict take_verdict(void)
 	return verdict;
 }
 
-struct tcroce_lock *bpf_tcroce_qp_lock(struct __sk_buff *ctx, __u32 key)
+struct tcroce_lock *bpf_tcroce_run_begin(struct __sk_buff *ctx, __u32 key)
 {
 	assert(!model.locked);
 	model.locked = key == HOST_QPN;
 	return model.locked ? &model : NULL;
 }
 
-void bpf_tcroce_qp_unlock(struct tcroce_lock *qp)
+void bpf_tcroce_run_end_and_send(struct tcroce_lock *qp)
 {
 	require_lock(qp);
 	model.locked = false;
@@ -294,23 +298,17 @@ void bpf_tcroce_fail(struct tcroce_lock *qp, __u32 status, __u32 reason)
 	fail();
 }
 
-void bpf_tcroce_peer_load(struct tcroce_lock *qp)
+__u8 *bpf_tcroce_peer(struct tcroce_lock *qp, const int rdwr_buf_size)
 {
 	require_lock(qp);
-	host.entry->congestion = host.peer;
+	assert(rdwr_buf_size == sizeof(host.peer));
+	return (__u8 *)&host.peer;
 }
 
-void bpf_tcroce_peer_store(struct tcroce_lock *qp)
-{
-	require_live(qp);
-	assert(host.entry->congestion.grant.window && host.entry->congestion.turn);
-	host.peer = host.entry->congestion;
-}
-
-int bpf_tcroce_excuse(struct tcroce_lock *qp)
+__u32 bpf_tcroce_status(struct tcroce_lock *qp)
 {
 	require_lock(qp);
-	return host.excuse;
+	return host.qp_status;
 }
 
 void bpf_tcroce_trace_nak(struct tcroce_lock *qp, __u32 psn, __u32 syndrome)

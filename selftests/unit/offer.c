@@ -5,7 +5,7 @@
 #include "policy/offer.h"
 
 /* A new QP receives @packets, one in each run. Returns how many offers it makes. */
-static int receive(struct tcroce_congestion *peer, int packets, bool trouble)
+static int receive(struct tcroce_peer_state *peer, int packets, bool trouble)
 {
 	struct tcroce_responder resp = { .progressed = true };
 
@@ -17,7 +17,7 @@ static int receive(struct tcroce_congestion *peer, int packets, bool trouble)
 
 TEST(a_standard_peer_gets_one_offer_for_a_thousand_qps)
 {
-	struct tcroce_congestion peer = {};
+	struct tcroce_peer_state peer = {};
 	int offers = 0;
 
 	for (int qp = 0; qp < 1000; qp++)
@@ -27,7 +27,7 @@ TEST(a_standard_peer_gets_one_offer_for_a_thousand_qps)
 
 TEST(a_standard_peer_gets_eight_offers_however_much_is_lost)
 {
-	struct tcroce_congestion peer = {};
+	struct tcroce_peer_state peer = {};
 	int offers = 0;
 
 	for (int qp = 0; qp < 1000; qp++)
@@ -37,7 +37,7 @@ TEST(a_standard_peer_gets_eight_offers_however_much_is_lost)
 
 TEST(each_qp_to_a_proved_peer_makes_its_own_offer)
 {
-	struct tcroce_congestion peer = { .offer_chances = OFFER_PEER_PROVED };
+	struct tcroce_peer_state peer = { .offer_chances = OFFER_PEER_PROVED };
 
 	CHECK_EQ(receive(&peer, 100, false), 1);
 	CHECK_EQ(receive(&peer, 100, false), 1);

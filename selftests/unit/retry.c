@@ -13,20 +13,6 @@
 #define OPCODE_ACK	0x11
 #define RNR_10_US	(AETH_RNR | 1)
 
-/* A packet that asks for an ACK, with four bytes after its BTH that begin with @first. */
-static void arrive(__u8 opcode, __u32 psn, __u8 first)
-{
-	uint8_t packet[20] = { opcode, 0, 0xff, 0xff, [8] = 0x80, [12] = first };
-	static struct frame frame;
-
-	frame_begin(&frame, false, 0xc000, 0);
-	put_be(packet + 5, HOST_QPN, 3);
-	put_be(packet + 9, psn, 3);
-	frame_add(&frame, packet, sizeof(packet), false);
-	frame_seal(&frame);
-	host_ingress(&frame);
-}
-
 static void post_one(void)
 {
 	host_reset(QPT_RC, false, 0);
@@ -55,7 +41,7 @@ TEST(silence_ends_a_request_when_its_attributes_say_whatever_the_early_tries)
 	for (__u32 i = 0; i < 16; i++) {
 		post_one();
 		host.entry->retry_cnt = i / 2;
-		host.peer.rtt_us = i % 2 ? 100 : 0;
+		host.peer.paths[WAY_OUT].rtt_us = i % 2 ? 100 : 0;
 		CHECK_EQ(wait_for_failure(), (i / 2 + 1) * TIMEOUT_NS);
 		CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
 		CHECK_EQ(host.entry->counters.timeouts, i / 2 + 1);
@@ -65,10 +51,13 @@ TEST(silence_ends_a_request_when_its_attributes_say_whatever_the_early_tries)
 static void join_line(void)
 {
 	host_reset(QPT_RC, false, 0);
-	host.entry->requester.retry.waiting_ns = host.now_ns;
-	host.entry->requester.retry.turn_ns = TCROCE_NEVER;
-	host.peer.in_flight = 1;
+	retry_start(&host.entry->requester.retry, true, true, host.now_ns);
 	host_wait(0, true);
+}
+
+static bool has_left_line(void)
+{
+	return host.entry->requester.line == LINE_NONE;
 }
 
 /* For @timeouts, the peer answers other QPs every millisecond. */
@@ -85,45 +74,82 @@ TEST(waiting_in_line_for_a_live_peer_costs_no_retry)
 	join_line();
 	for (int spell = 0; spell < 10; spell++) {
 		for (int silence = 0; silence < 4; silence++)
-			wait_for_wake_up();
+			host_wait(TIMEOUT_NS, true);
 		others_are_answered(20);
-		CHECK_EQ(host.entry->requester.retry.spent + host.entry->requester.alone, 0);
+		CHECK_EQ(host.entry->requester.retry.spent + has_left_line(), 0);
 	}
 }
 
 TEST(a_qp_in_line_for_a_dead_peer_tries_out_of_turn_and_fails_on_time)
 {
-	__u64 start_ns;
+	static const __u32 rtts_us[] = { 0, 100 };
 
-	join_line();
-	start_ns = host.now_ns;
-	while (!host.entry->requester.alone)
-		wait_for_wake_up();
-	CHECK_EQ(host.entry->requester.grant.window, 1);
-	model_post(1, false);
-	wait_for_failure();
-	CHECK_EQ(host.now_ns - start_ns, 8 * TIMEOUT_NS);
-	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+	for (size_t i = 0; i < ARRAY_SIZE(rtts_us); i++) {
+		__u64 start_ns;
+
+		join_line();
+		host.peer.paths[WAY_OUT].rtt_us = rtts_us[i];
+		start_ns = host.now_ns;
+		while (!has_left_line())
+			wait_for_wake_up();
+		CHECK_EQ(host.entry->requester.grant.window, 1);
+		model_post(1, false);
+		wait_for_failure();
+		/* Without a round-trip time, the last try gets 200 ms, which are not quite 3 timeouts. */
+		CHECK_EQ(host.now_ns - start_ns, rtts_us[i] ? 8 * TIMEOUT_NS : 11 * TIMEOUT_NS - 200000000);
+		CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+	}
 }
 
-TEST(a_qp_in_a_line_that_sends_nothing_leaves_it_with_half_of_its_retries)
+TEST(the_last_try_is_given_a_round_trip_although_that_exceeds_the_timeout)
 {
-	for (__u32 in_flight = 0; in_flight < 2; in_flight++) {
-		join_line();
-		host.peer.in_flight = in_flight;
-		while (!host.entry->requester.alone)
-			wait_for_wake_up();
-		CHECK_EQ(host.entry->requester.retry.spent, in_flight ? 7 : 3);
-	}
+	__u64 rtt_ns = 3 * TIMEOUT_NS;
+
+	join_line();
+	host.peer.paths[WAY_OUT].rtt_us = rtt_ns / 1000;
+	while (!has_left_line())
+		wait_for_wake_up();
+	model_post(1, false);
+	CHECK(wait_for_failure() > rtt_ns);
+}
+
+TEST(a_qp_that_finds_the_ration_empty_makes_only_its_last_try_and_fails_on_time)
+{
+	post_one();
+	host.peer.paths[WAY_OUT].rtt_us = 100;
+	host.peer.tries_ns = TCROCE_NEVER;
+	CHECK_EQ(wait_for_failure(), 8 * TIMEOUT_NS);
+	CHECK_EQ(host.resends, 1);
+}
+
+TEST(a_qp_that_was_answered_lately_is_not_rationed)
+{
+	post_one();
+	host_arrive(OPCODE_ACK, 0, AETH_ACK_NO_CREDITS);
+	host.peer.tries_ns = TCROCE_NEVER;
+	model_post(1, false);
+	wait_for_failure();
+	CHECK(host.resends > 48);
+}
+
+TEST(silence_cuts_the_window_only_once_a_try_has_been_answered)
+{
+	post_one();
+	host.peer.paths[WAY_OUT].rtt_us = 100;
+	while (host.entry->counters.timeouts < 2)
+		wait_for_wake_up();
+	CHECK_EQ(host.peer.paths[WAY_OUT].fine_window, CC_FIRST_WINDOW);
+	host_arrive(OPCODE_ACK, 0, AETH_ACK_NO_CREDITS);
+	CHECK(host.peer.paths[WAY_OUT].window <= 3);
 }
 
 TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_time)
 {
 	post_one();
-	host.peer.rtt_us = 100;
+	host.peer.paths[WAY_OUT].rtt_us = 100;
 	others_are_answered(7);
-	CHECK(host.entry->requester.alone && !host.status);
-	CHECK_EQ(host.peer.fine_window, CC_FIRST_WINDOW);
+	CHECK(has_left_line() && !host.status);
+	CHECK_EQ(host.peer.paths[WAY_OUT].fine_window, CC_FIRST_WINDOW);
 	others_are_answered(2);
 	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
 }
@@ -131,8 +157,8 @@ TEST(a_qp_that_alone_is_unanswered_leaves_the_window_to_the_rest_and_fails_on_ti
 TEST(a_qp_in_search_of_a_path_tries_often_although_the_rtt_is_in_doubt)
 {
 	post_one();
-	host.peer.rtt_us = 3000;
-	host.peer.doubts = RTT_MAX_DOUBTS;
+	host.peer.paths[WAY_OUT].rtt_us = 3000;
+	host.peer.paths[WAY_OUT].spoilt_samples = RTT_MAX_SPOILT;
 	wait_for_failure();
 	CHECK(host.entry->counters.path_moves > 6 * TIMEOUT_NS / 10000000);
 }
@@ -140,21 +166,21 @@ TEST(a_qp_in_search_of_a_path_tries_often_although_the_rtt_is_in_doubt)
 TEST(the_responder_moves_although_the_first_try_reached_it_only_in_part)
 {
 	host_reset(QPT_RC, false, 0);
-	arrive(OPCODE_SEND, 0, 0);
-	arrive(OPCODE_SEND, 1, 0);
-	arrive(OPCODE_SEND, 1, 0);
+	host_arrive(OPCODE_SEND, 0, 0);
+	host_arrive(OPCODE_SEND, 1, 0);
+	host_arrive(OPCODE_SEND, 1, 0);
 	CHECK_EQ(host.entry->counters.path_moves, 0);
-	arrive(OPCODE_SEND, 0, 0);
-	arrive(OPCODE_SEND, 1, 0);
-	arrive(OPCODE_SEND, 0, 0);
+	host_arrive(OPCODE_SEND, 0, 0);
+	host_arrive(OPCODE_SEND, 1, 0);
+	host_arrive(OPCODE_SEND, 0, 0);
 	CHECK_EQ(host.entry->counters.path_moves, 2);
 }
 
 TEST(heavy_loss_on_the_way_to_a_live_peer_stretches_the_retries_but_not_for_ever)
 {
 	post_one();
-	host.peer.lost = 100;
-	others_are_answered(8 * RETRY_JAM_EXCUSES);
+	host.peer.paths[WAY_OUT].lost = 100;
+	others_are_answered(8 * RETRY_PATH_EXCUSES);
 	CHECK_EQ(host.status, 0);
 	others_are_answered(10);
 	CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
@@ -165,7 +191,7 @@ TEST(silence_moves_the_requester_unless_recovery_is_off)
 	for (int off = 0; off < 2; off++) {
 		post_one();
 		host.config->no_recovery = off;
-		host.peer.rtt_us = 100;
+		host.peer.paths[WAY_OUT].rtt_us = 100;
 		wait_for_failure();
 		CHECK(off ? !host.entry->detour && !host.entry->counters.path_moves :
 			    host.entry->counters.path_moves > 48);
@@ -177,7 +203,7 @@ TEST(the_third_copy_of_a_request_moves_the_responder)
 	host_reset(QPT_RC, false, 0);
 	for (__u32 psn = 0; psn < 3; psn++)
 		for (__u32 copy = 1; copy <= 3; copy++) {
-			arrive(OPCODE_SEND, psn, 0);
+			host_arrive(OPCODE_SEND, psn, 0);
 			CHECK_EQ(host.entry->counters.path_moves, psn + copy / 3);
 		}
 }
@@ -186,11 +212,11 @@ TEST(our_own_queue_excuses_one_timeout_and_our_paging_all)
 {
 	post_one();
 	host.entry->retry_cnt = 0;
-	host.excuse = EXCUSE_QUEUED;
+	host.qp_status = QP_QUEUED;
 	CHECK_EQ(wait_for_failure(), 2 * TIMEOUT_NS);
 
 	post_one();
-	host.excuse = EXCUSE_PAGING;
+	host.qp_status = QP_PAGING;
 	CHECK(wait_for_failure() > 100 * TIMEOUT_NS);
 	CHECK_EQ(host.status + host.resends, 0);
 }
@@ -201,8 +227,8 @@ TEST(progress_gives_the_retries_back)
 	host.entry->retry_cnt = 1;
 	for (__u32 psn = 0; psn < 5; psn++) {
 		model_post(1, false);
-		arrive(OPCODE_ACK, psn, AETH_NAK_SEQUENCE);
-		arrive(OPCODE_ACK, psn, AETH_ACK_NO_CREDITS);
+		host_arrive(OPCODE_ACK, psn, AETH_NAK_SEQUENCE);
+		host_arrive(OPCODE_ACK, psn, AETH_ACK_NO_CREDITS);
 	}
 	CHECK_EQ(host.resends, 5);
 	CHECK_EQ(host.status, 0);
@@ -213,16 +239,34 @@ TEST(an_rnr_nak_pauses_then_lets_one_packet_go_and_spends_rnr_retry)
 	post_one();
 	host.entry->rnr_retry = 2;
 	for (int nak = 0; nak < 2; nak++) {
-		arrive(OPCODE_ACK, 0, RNR_10_US);
-		arrive(OPCODE_ACK, 0, RNR_10_US);
+		host_arrive(OPCODE_ACK, 0, RNR_10_US);
+		host_arrive(OPCODE_ACK, 0, RNR_10_US);
 		CHECK_EQ(host.entry->requester.grant.window, 0);
 		CHECK_EQ(host.wake_ns - host.now_ns, 10000);
 		wait_for_wake_up();
 		CHECK_EQ(host.entry->requester.grant.window, 1);
 	}
 	CHECK_EQ(host.status, 0);
-	arrive(OPCODE_ACK, 0, RNR_10_US);
+	host_arrive(OPCODE_ACK, 0, RNR_10_US);
 	CHECK_EQ(host.status, STATUS_RNR_RETRY_EXC_ERR);
+}
+
+TEST(an_unlimited_wait_for_a_receive_backs_off_and_ends_in_the_line_for_long_waits)
+{
+	__u64 pause_ns = 0;
+
+	post_one();
+	for (int nak = 0; nak < 50; nak++) {
+		host_arrive(OPCODE_ACK, 0, RNR_10_US);
+		CHECK(nak ? host.wake_ns - host.now_ns >= pause_ns : host.wake_ns - host.now_ns == 10000);
+		CHECK(nak || host.entry->requester.line == LINE_RNR);
+		pause_ns = host.wake_ns - host.now_ns;
+		wait_for_wake_up();
+	}
+	CHECK_EQ(pause_ns, RNR_MAX_BACKOFF_NS);
+	CHECK_EQ(host.entry->requester.line, LINE_RNR_LONG);
+	host_arrive(OPCODE_ACK, 0, AETH_ACK_NO_CREDITS);
+	CHECK_EQ(host.entry->requester.line, LINE_OUT);
 }
 
 TEST(a_fatal_nak_gives_its_status)
@@ -236,7 +280,7 @@ TEST(a_fatal_nak_gives_its_status)
 
 	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++) {
 		post_one();
-		arrive(OPCODE_ACK, 0, statuses[i][0]);
+		host_arrive(OPCODE_ACK, 0, statuses[i][0]);
 		CHECK_EQ(host.status, statuses[i][1]);
 	}
 }
@@ -278,20 +322,21 @@ static __u32 converse(__u32 limit, bool answering)
 	for (turn = 0; turn < limit && !host.entry->responder.delay.waiting; turn++) {
 		if (answering) {
 			model_post(1, false);
-			arrive(OPCODE_ACK, psn_prev(host.entry->requester.next_psn),
+			host_arrive(OPCODE_ACK, psn_prev(host.entry->requester.next_psn),
 			       AETH_ACK_NO_CREDITS);
 		}
-		arrive(OPCODE_SEND, host.entry->responder.epsn, 0);
+		host_arrive(OPCODE_SEND, host.entry->responder.epsn, 0);
 	}
 	return turn - host.entry->responder.delay.waiting;
 }
 
-TEST(the_delayed_ack_is_for_a_conversation_with_a_tcroce_peer)
+TEST(the_delayed_ack_is_for_a_conversation_with_a_tcroce_peer_in_whole_trains)
 {
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 8; i++) {
 		host_reset(QPT_RC, false, 0);
 		host.entry->peer_is_tcroce = i & 1;
-		CHECK_EQ(converse(100, i & 2), i == 3 ? DELAY_TURNS - 1 : 100);
+		host.qp_status = i & 4 ? QP_TRAINS_STAY_WHOLE : 0;
+		CHECK_EQ(converse(100, i & 2), i == 7 ? DELAY_TURNS - 1 : 100);
 	}
 }
 
@@ -299,6 +344,7 @@ TEST(a_delayed_ack_that_waits_in_vain_goes_alone_and_makes_the_next_rarer)
 {
 	host_reset(QPT_RC, false, 0);
 	host.entry->peer_is_tcroce = true;
+	host.qp_status = QP_TRAINS_STAY_WHOLE;
 	converse(100, true);
 	host.acks = 0;
 	host_wait(DELAY_NS - 1, false);

@@ -82,17 +82,17 @@ bool qp_misfits(const struct device *dev, const struct tcroce_qp_entry *qp, bool
 	return true;
 }
 
-/* One that waits in line for the peer's window has asked nothing yet. */
+/* A QP in line for the peer's window has asked nothing yet. One in line for a receive has. */
 bool qp_is_stuck(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry *before,
 		 struct tcroce_why *why)
 {
 	const struct tcroce_counters *now = &qp->counters, *then = &before->counters;
 
 	if (qp->requester.unacked_psn != before->requester.unacked_psn || !qp_outstanding(before) ||
-	    retry_in_line(&qp->requester.retry))
+	    (qp->requester.retry.in_line && !qp->requester.retry.after_rnr))
 		return false;
 	*why = (struct tcroce_why){
-		.reason = now->rnr_naks_received > then->rnr_naks_received ?
+		.reason = qp->requester.retry.in_line || now->rnr_naks_received > then->rnr_naks_received ?
 			  REASON_peer_has_no_receive : reason_for_silence(qp),
 		.peer = qp->peer_gid,
 		.value = { qp->peer_qpn, qp->requester.unacked_psn },

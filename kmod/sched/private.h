@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What the files of the scheduler share. */
+
+#include "bpf/policy/pause.h"
+#include "sched.h"
+
+/* While the programs are missing or ask for too much, they are woken only this often. */
+#define WAKE_REST_NS	(50 * NSEC_PER_MSEC)
+
+/* A QP, with the scheduler's own state. That needs the QP's lock. */
+struct runner {
+	struct tcroce_qp qp;
+	bool dead;
+	u8 instant_wakes;	/* runs in a row that have asked for the programs at once */
+	struct hrtimer timer;
+	u64 timer_ns;		/* the latest that it goes off */
+	u64 unheard_ns;		/* since when the programs have been due and have not run; or 0 */
+	u64 worker_ns;		/* when to give up waiting for the worker */
+	struct work_struct work;
+	struct tcroce_pause pause;
+};
+
+#define runner_of(pointer)	container_of(pointer, struct runner, qp)
+
+extern struct workqueue_struct *tcroce_workers;
+
+void tcroce_end_pause(struct tcroce_qp *qp);
+void tcroce_round(struct work_struct *work);
+void tcroce_worker(struct work_struct *work);
