@@ -181,7 +181,7 @@ struct tcroce_retry {
 	__aligned_u64 waiting_ns;	/* the ACK timeout runs from here */
 	__aligned_u64 sent_ns;	/* when it last sent */
 	__aligned_u64 paused_ns;	/* nothing is sent until then; or 0 */
-	__aligned_u64 rationed_ns;	/* no early try is made until then */
+	__aligned_u64 no_try_ns;	/* no early try is made until then */
 	__u32 look_us;		/* the programs have to run this long after a request */
 	__u32 try_us;		/* silence after which to try early */
 	__u32 answer_number;	/* the peer's count of answered QPs, when this one was answered */

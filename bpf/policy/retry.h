@@ -25,6 +25,7 @@
 #define RETRY_TRIES_PER_TIMEOUT	8	/* enough to find a path that works both ways */
 #define RETRY_PATH_EXCUSES	3	/* for each timeout that counts */
 
+#define RETRY_QUEUED_NS		4000000
 #define RETRY_REFUSED_PAUSE_NS	500000
 #define RETRY_MAX_REFUSALS	16	/* after which the fault is taken for the QP's own */
 
@@ -78,7 +79,7 @@ static inline void retry_restart(struct tcroce_retry *retry, __u64 now_ns)
 /* The peer has answered this QP, so earlier silences are forgiven. */
 static inline void retry_forgive(struct tcroce_retry *retry)
 {
-	retry->rationed_ns = 0;
+	retry->no_try_ns = 0;
 	retry->spent = 0;
 	retry->tries = 0;
 	retry->refusals = 0;
@@ -180,7 +181,7 @@ static inline __u64 retry_early_ns(const struct retry_context *c)
 		return TCROCE_NEVER;
 	if (c->timeout_ns)
 		wait_ns = min64(wait_ns, c->timeout_ns / RETRY_TRIES_PER_TIMEOUT);
-	return max64(retry->sent_ns + max64(wait_ns, first_ns), retry->rationed_ns);
+	return max64(retry->sent_ns + max64(wait_ns, first_ns), retry->no_try_ns);
 }
 
 /* Since when the QP has been waiting, and the peer has answered no QP. */
@@ -241,7 +242,7 @@ static inline bool retry_take_ration(const struct retry_context *c)
 	if (retry->answer_number && peer->answers - retry->answer_number < RETRY_RECENT_QPS)
 		return true;
 	if (peer->tries_ns >= c->now_ns + RETRY_RATION * RETRY_TRY_COST_NS) {
-		retry->rationed_ns = c->now_ns + (c->timeout_ns ?: RETRY_RATIONED_NS);
+		retry->no_try_ns = c->now_ns + (c->timeout_ns ?: RETRY_RATIONED_NS);
 		return false;
 	}
 	peer->tries_ns = max64(peer->tries_ns, c->now_ns) + RETRY_TRY_COST_NS;
@@ -295,7 +296,17 @@ static inline enum retry_action retry_try_early(const struct retry_context *c)
 	return RETRY_EARLY;
 }
 
-/* @status has the QP_ bits. The peer is not to blame for our paging, nor at once for our queues. */
+/*
+ * The peer is not to blame for our paging. Nor is it at once to blame if our frames are still in
+ * this host, unless those are of a try that has only just been made.
+ */
+static inline bool retry_is_held_up(const struct retry_context *c, __u32 status)
+{
+	return status & QP_PAGING || (status & QP_QUEUED && !c->retry->held_up &&
+				      c->now_ns - c->retry->sent_ns >= RETRY_QUEUED_NS);
+}
+
+/* @status has the QP_ bits. */
 static inline enum retry_action retry_expire(const struct retry_context *c, __u32 status)
 {
 	struct tcroce_retry *retry = c->retry;
@@ -310,15 +321,15 @@ static inline enum retry_action retry_expire(const struct retry_context *c, __u3
 	}
 
 	if (c->now_ns >= retry_timeout_ns(c)) {
-		if (!(status & QP_PAGING) && (!(status & QP_QUEUED) || retry->held_up))
+		if (!retry_is_held_up(c, status))
 			return retry_timed_out(c);
 		retry->held_up = true;
-		retry->began_ns = c->now_ns;
+		retry->began_ns = min64(retry_silent_since_ns(c) + c->timeout_ns, c->now_ns);
 		retry_restart(retry, c->now_ns);
 	} else if (c->now_ns >= retry_early_ns(c)) {
 		if (!(status & (QP_PAGING | QP_QUEUED)))
 			return retry_try_early(c);
-		retry->sent_ns = c->now_ns;
+		retry->no_try_ns = c->now_ns + max32(retry->try_us, RTT_TRY_LOSSY_US) * 1000ull;
 	}
 	return RETRY_WAIT;
 }
