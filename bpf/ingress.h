@@ -19,6 +19,9 @@
 /* Held packets that one run may execute; a wake-up goes on with the rest. */
 #define UNHOLD_BUDGET		256
 
+/* In one frame. The kernel makes no train of more packets, and a group has fewer members. */
+#define RX_MAX_RUNS		128
+
 /* Makes a held packet the current one, if its turn has come. */
 static inline bool rx_take_held(const struct rx *rx)
 {
@@ -145,7 +148,7 @@ static inline __u64 rx_finish(struct rx *rx)
 		if (qp_sends(rx->entry))
 			requester_finish(rx);
 		if (qp_sends(rx->entry))
-			due_ns = requester_plan(rx);
+			due_ns = requester_plan_once(rx->state, rx->entry, rx->peer, rx->config);
 		else if (rx->state->run.changed)
 			peer_finish(rx);
 		if (qp_receives(rx->entry))
@@ -212,14 +215,22 @@ static inline __u32 rx_next_key(const struct rx *rx, __u32 index)
 	return tcroce_qp_key(state->note.dev, state->note.qpn);
 }
 
-static long rx_run(__u64 index, void *context)
+/*
+ * Handles the frame's next run, and returns nonzero after the last. Most of the program lies below
+ * this function. The verifier prunes far less inside a bpf_loop(), so it is not called from one.
+ */
+__verified_once int rx_run(struct __sk_buff *skb, struct rx_state *state,
+			   const struct tcroce_config_entry *config, struct tcroce_stats_entry *stats,
+			   __u32 index)
 {
-	struct rx rx = *(const struct rx *)context;
-	struct rx_state *state = rx.state;
-	bool listed = state->multicast || state->wake_key;
-	__u32 key = rx_next_key(&rx, index);
-	bool ran = false;
+	struct rx rx = { .skb = skb, .state = state, .config = config, .stats = stats };
+	bool listed, ran = false;
+	__u32 key;
 
+	if (!state || !config || !stats)
+		return 1;
+	listed = state->multicast || state->wake_key;
+	key = rx_next_key(&rx, index);
 	if (listed && !key)
 		return 1;
 
@@ -298,8 +309,9 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 	} else {
 		fate = rx_open(&rx, device);
 	}
-	if (fate == RX_RUN)
-		bpf_loop(TRAIN_MAX_PACKETS, rx_run, &rx, 0);
+	for (__u32 index = 0; fate == RX_RUN && index < RX_MAX_RUNS; index++)
+		if (rx_run(skb, state, rx.config, rx.stats, index))
+			break;
 	/* Others may have joined the group too: a macvlan's device, or a bridge's hosts. */
 	return fate == RX_NOT_OURS || state->multicast ? TC_ACT_UNSPEC : train_taken(device);
 }

@@ -54,6 +54,22 @@ static __subprogram int peer_start(const struct rx *rx)
 	return 0;
 }
 
+/* These have many branches and many callers, which the verifier would multiply. */
+
+__verified_once int peer_path_timed(struct tcroce_congestion *cc, __u64 sent_ns, __u64 now_ns)
+{
+	if (cc)
+		cc_timed(cc, sent_ns, now_ns);
+	return 0;
+}
+
+__verified_once int peer_path_lost(struct tcroce_congestion *cc, __u32 packets, __u64 now_ns)
+{
+	if (cc)
+		cc_lost(cc, packets, cc_sent_ns(cc, now_ns), now_ns);
+	return 0;
+}
+
 /* A request has been answered, and was sent no earlier than @sent_ns. */
 static inline void peer_answered(const struct rx *rx, enum tcroce_way way, __u64 sent_ns)
 {

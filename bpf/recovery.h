@@ -62,13 +62,6 @@ static inline void recovery_close_gap(const struct rx *rx)
 		bpf_tcroce_discard(rx->qp, SIDE_RESPONSES);
 }
 
-static inline void recovery_lost(const struct rx *rx, enum tcroce_way way, __u32 packets)
-{
-	struct tcroce_congestion *cc = peer_path(rx, way);
-
-	cc_lost(cc, packets, cc_sent_ns(cc, rx_now(rx)), rx_now(rx));
-}
-
 /* Sends everything again, so what was known of later PSNs will be told anew. */
 static __subprogram int recovery_go_back(const struct rx *rx)
 {
@@ -153,7 +146,7 @@ static __subprogram int recovery_sequence_error(const struct rx *rx)
 
 	if (req->went_back)
 		return 0;
-	recovery_lost(rx, recovery_way(rx), 1);
+	peer_path_lost(peer_path(rx, recovery_way(rx)), 1, rx_now(rx));
 	req->retry.sent_ns = rx_now(rx);
 	if (recovery_may_retry(rx))
 		recovery_go_back(rx);
@@ -197,7 +190,7 @@ static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, _
 	/* Karn's rule: the answer could be to either copy. */
 	if (psn_within(req->timed_psn, start, end))
 		req->timed_ns = 0;
-	recovery_lost(rx, pass_way(pass), psn_distance(start, end));
+	peer_path_lost(peer_path(rx, pass_way(pass)), psn_distance(start, end), rx_now(rx));
 	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
 	return 0;
@@ -314,7 +307,7 @@ static inline void recovery_note_silence(const struct rx *rx, bool timed_out)
 }
 
 /* Progress has ended a silence. */
-static __subprogram int recovery_try_answered(const struct rx *rx, enum tcroce_way way)
+static inline void recovery_try_answered(const struct rx *rx, enum tcroce_way way)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_congestion *cc = peer_path(rx, way);
@@ -331,7 +324,6 @@ static __subprogram int recovery_try_answered(const struct rx *rx, enum tcroce_w
 	retry_refund(rx->peer);
 	req->silences = 0;
 	req->silence_flags = 0;
-	return 0;
 }
 
 /*

@@ -30,7 +30,7 @@ static inline bool requester_waits(const struct tcroce_requester *req)
 	return req->unacked_psn != req->next_psn || req->retry.in_line;
 }
 
-static __subprogram int requester_progress(const struct rx *rx, enum tcroce_way way, __u32 unacked_psn)
+static inline void requester_advance(const struct rx *rx, enum tcroce_way way, __u32 unacked_psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
@@ -45,7 +45,21 @@ static __subprogram int requester_progress(const struct rx *rx, enum tcroce_way 
 	retry_progress(&req->retry);
 	if (unacked_psn != req->next_psn)
 		retry_restart(&req->retry, rx_now(rx));
+}
+
+__verified_once int requester_advance_once(struct rx_state *state, struct tcroce_qp_entry *entry,
+					   struct tcroce_peer_state *peer, __u32 way, __u32 unacked_psn)
+{
+	if (state && entry && peer)
+		requester_advance(&(struct rx){ .state = state, .entry = entry, .peer = peer }, way,
+				  unacked_psn);
 	return 0;
+}
+
+/* Everything before @unacked_psn has been completed. */
+static inline void requester_progress(const struct rx *rx, enum tcroce_way way, __u32 unacked_psn)
+{
+	requester_advance_once(rx->state, rx->entry, rx->peer, way, unacked_psn);
 }
 
 /* The peer has executed everything before @end_psn. */
@@ -65,16 +79,15 @@ static inline void requester_executed(const struct rx *rx, __u32 end_psn)
 }
 
 /* The packet with @psn has reached the peer. */
-static __subprogram int requester_time(const struct rx *rx, enum tcroce_way way, __u32 psn)
+static inline void requester_time(const struct rx *rx, enum tcroce_way way, __u32 psn)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
 	if (!req->timed_ns || psn_before(psn, req->timed_psn))
-		return 0;
-	cc_timed(peer_path(rx, way), req->timed_ns, rx_now(rx));
+		return;
+	peer_path_timed(peer_path(rx, way), req->timed_ns, rx_now(rx));
 	peer_answered(rx, way, req->timed_ns);
 	req->timed_ns = 0;
-	return 0;
 }
 
 static __subprogram int requester_response(const struct rx *rx, const struct roce_packet *pkt)
@@ -283,7 +296,7 @@ static inline void requester_grant(const struct rx *rx)
 }
 
 /* Tells the module what it may send until the next run. Returns when that run has to be. */
-static __subprogram __u64 requester_plan(const struct rx *rx)
+static inline __u64 requester_plan(const struct rx *rx)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	bool regrant = rx->state->run.changed || rx->state->wake_key || !req->grant.ack_interval;
@@ -300,6 +313,15 @@ static __subprogram __u64 requester_plan(const struct rx *rx)
 	if (!requester_waits(req))
 		return TCROCE_NEVER;
 	return min64(gap_due_ns(&req->gap), retry_due_ns(&context));
+}
+
+__verified_once __u64 requester_plan_once(struct rx_state *state, struct tcroce_qp_entry *entry,
+					  struct tcroce_peer_state *peer,
+					  const struct tcroce_config_entry *config)
+{
+	struct rx rx = { .state = state, .entry = entry, .peer = peer, .config = config };
+
+	return state && entry && peer && config ? requester_plan(&rx) : TCROCE_NEVER;
 }
 
 #endif /* TCROCE_REQUESTER_H */

@@ -59,6 +59,9 @@ struct rx_state {
 		__u8 heard;	/* a bit for each way on which a request has been answered */
 		__u8 unfinished;	/* held packets are ready, but the budget is spent */
 	} run;
+
+	/* Clang leaves a type out of the BTF if it first meets it behind a pointer in struct rx. */
+	struct tcroce_peer_state peer_type[0];
 };
 
 TCROCE_MAP(tcroce_rx_state, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct rx_state, 1, 0);
