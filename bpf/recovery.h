@@ -389,7 +389,8 @@ static __subprogram int recovery_refused(const struct rx *rx)
 	    psn_within(req->refused_psn, req->unacked_psn, req->next_psn)) {
 		struct tcroce_congestion *cc = peer_path(rx, WAY_OUT);
 
-		if (retry_refused(&req->retry, rx_now(rx))) {
+		if (retry_refused(&req->retry, !rx->config->no_recovery && !rx->config->no_congestion,
+				  rx_now(rx))) {
 			cc_notified(cc, rx_now(rx));
 			/* The next in line would fare no better. */
 			peer_line(rx, recovery_way(rx))->open_ns = req->retry.paused_ns;

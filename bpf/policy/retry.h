@@ -152,13 +152,13 @@ static inline bool retry_rnr(struct tcroce_retry *retry, __u32 rnr_retry, bool u
 
 /*
  * Our own interface has refused a request. That costs no retry, but the clocks run on. Returns
- * whether the queue is to blame. If only this QP gets nothing through, a filter may be.
+ * whether the queue is to blame. If a QP that @takes_turns gets nothing through, a filter may be.
  */
-static inline bool retry_refused(struct tcroce_retry *retry, __u64 now_ns)
+static inline bool retry_refused(struct tcroce_retry *retry, bool takes_turns, __u64 now_ns)
 {
 	__u32 beyond;
 
-	retry->refusals = min32(retry->refusals + 1, RETRY_MAX_REFUSALS + 4);
+	retry->refusals = min32(retry->refusals + takes_turns, RETRY_MAX_REFUSALS + 4);
 	beyond = retry->refusals - min32(retry->refusals, RETRY_MAX_REFUSALS);
 	if (!retry->paused_ns)
 		retry->paused_ns = now_ns + (RETRY_REFUSED_PAUSE_NS << beyond);
