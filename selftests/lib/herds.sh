@@ -4,7 +4,8 @@
 
 HERDS=()
 
-# start_herd CLIENT SERVER OP SETTING...: connect, and wait for release_herds.
+# start_herd CLIENT SERVER OP SETTING...: connect, and wait for release_herds. The client runs under
+# the command in RUN_UNDER, if that is set.
 start_herd() {
 	local port=$((20000 + ${#HERDS[@]})) log=$TMP/herd${#HERDS[@]} load=$BUILD/bench/load
 	local near far
@@ -15,8 +16,8 @@ start_herd() {
 	spawn "$2" "$load" serve "${ADDR[$2]}" $port "device=${DEV[$2]}" "gid=$far" {GATE}>&-
 	wait_listening "$2" $port
 	: >"$log"
-	# shellcheck disable=SC2016 # the inner shell expands it
-	spawn "$1" sh -c 'exec "$@" <"$0"' "$TMP/gate" "$load" "$3" "${ADDR[$2]}" $port \
+	# shellcheck disable=SC2016,SC2086 # the inner shell expands the one, and the other is words
+	spawn "$1" sh -c 'exec "$@" <"$0"' "$TMP/gate" ${RUN_UNDER-} "$load" "$3" "${ADDR[$2]}" $port \
 		"device=${DEV[$1]}" "gid=$near" herd=1 gated=1 size=16384 depth=2 "${@:4}" \
 		>"$log" {GATE}>&-
 	HERDS+=($!)
@@ -28,20 +29,23 @@ release_herds() {
 	GATE=
 }
 
-# finish_herds: set LOST to the QPs that failed, LOST_BY_HERD to the same for each herd, STARVED
-# to the QPs that moved no message, and SHARES to the bytes that each moved.
+# finish_herds: set LOST to the QPs that failed, STARVED to those that moved no message, and SHARES
+# to the bytes that each moved. By herd, set LOST_BY_HERD, REASONS for the loss (-1 if they differ),
+# and WORST_MS, the longest wait for a completion.
 finish_herds() {
 	local index result
 
-	LOST=0 LOST_BY_HERD=() SHARES=()
+	LOST=0 LOST_BY_HERD=() REASONS=() WORST_MS=() SHARES=()
 	for index in "${!HERDS[@]}"; do
 		wait "${HERDS[index]}"
 		result=$(tail -n 1 "$TMP/herd$index")
 		echo "${result::300}"
-		[[ $result =~ \"lost\":\ ([0-9]+).*\[(.*)\] ]]
+		[[ $result =~ \"lost\":\ ([0-9]+),\ \"reason\":\ ([-0-9]+),\ \"worst_ns\":\ ([0-9]+).*\[(.*)\] ]]
 		LOST=$((LOST + BASH_REMATCH[1]))
 		LOST_BY_HERD+=("${BASH_REMATCH[1]}")
-		mapfile -t -O ${#SHARES[@]} SHARES < <(tr -s ', ' '\n' <<<"${BASH_REMATCH[2]}")
+		REASONS+=("${BASH_REMATCH[2]}")
+		WORST_MS+=($((BASH_REMATCH[3] / 1000000)))
+		mapfile -t -O ${#SHARES[@]} SHARES < <(tr -s ', ' '\n' <<<"${BASH_REMATCH[4]}")
 	done
 	STARVED=$(printf '%s\n' "${SHARES[@]}" | grep -cx 0 || true)
 	HERDS=()
@@ -50,6 +54,12 @@ finish_herds() {
 expect_survival() {
 	expect_eq "$LOST" 0 "QPs lost"
 	expect_eq "$STARVED" 0 "QPs that moved nothing"
+}
+
+# expect_healthy HERD MS: none of its QPs was lost, or waited that long for a completion.
+expect_healthy() {
+	expect_eq "${LOST_BY_HERD[$1]}" 0 "QPs lost by herd $1"
+	((WORST_MS[$1] < $2)) || fail "a QP of herd $1 waited ${WORST_MS[$1]} ms, and not under $2"
 }
 
 # switched HOST...: join the hosts, which get addresses in that order, by the bridge of the

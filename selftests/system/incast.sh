@@ -51,13 +51,12 @@ refusals_cost_no_turn() {
 }
 
 # A filter refuses every frame of one herd, which has the same peer as the other.
-# Waiting for a turn spends no retries, so the refused QPs get longer to fail.
 refused_for_ever() {
 	switched a b
 	narrow a eth0
 	start_herd a b write qps=16 size=2048 warmup_ms=0 interval_ms=1500
-	start_herd a b send qps=16 size=2048 warmup_ms=0 interval_ms=4000
-	# The opcodes of SEND are 0 to 3.
+	start_herd a b send qps=16 size=2048 warmup_ms=0 interval_ms=1500
+	# The opcodes of SEND are 0 to 5, and the herd uses none above 3.
 	on a tc filter add dev eth0 egress protocol ip \
 		u32 match ip protocol 17 0xff match u8 0 0xfc at 28 action drop
 	release_herds

@@ -8,7 +8,7 @@ from jobs import Job
 from links import NOBODY, RXE, TCP, TCROCE, TRANSPORTS, Path
 from nvme import NvmeOverFabrics
 from standard import MessageRate, PollingLatency, SleepingLatency
-from traffic import BatchedStreams, Flow, Herd, Objects, RoundTrips, Streams
+from traffic import BatchedStreams, Flow, Herd, Members, Objects, RoundTrips, Streams
 
 COUNTED, TIMED, PAIR, HOSTS = "counted", "timed", "pair", "hosts"
 MACHINES = {
@@ -253,4 +253,27 @@ def _herds() -> list[Row]:
     return [row for case in cases for row in rows(*case)]
 
 
-ROWS = _nics() + _speed() + _scale() + _networks() + _herds()
+def _crowds() -> list[Row]:
+    lost = Figure("lost", "QPs", lower_is_better=True)
+    worst = Figure("worst_ns", "ms", 1e-6, lower_is_better=True)
+
+    def into_srq(qps: int) -> Members:
+        return Members((Flow("send", 4 * KIB, f"herd=1 depth=1 srq=64 qps={qps}"),), path=ETHERNET,
+                       warmup=1 + qps / 2500, seconds=3)
+
+    poller = Members((Flow("write", MIB, "herd=1 depth=1 poll=1", realtime=True),), seconds=2)
+    return [
+        Row("srq", "2,000 QPs into an SRQ of 64, messages", TIMED, into_srq(2000), PER_SECOND,
+            times_rxe=2, transports=RDMA),
+        Row("srq-lost", "2,000 QPs into an SRQ of 64, lost", TIMED, into_srq(2000), lost, bound=0,
+            transports=RDMA),
+        Row("srq-scale", "10,000 QPs into that SRQ over 1,000", TIMED, into_srq(10000),
+            Figure("per_s", "ratio"), into_srq(1000), bound=0.5, transports=(TCROCE,)),
+        Row("srq-scale-lost", "10,000 QPs into that SRQ, lost", TIMED, into_srq(10000), lost,
+            bound=0, transports=(TCROCE,)),
+        Row("real-time-poller", "Worst wait of a SCHED_FIFO poller for 1 MiB", TIMED, poller, worst,
+            bound=200, transports=RDMA),
+    ]
+
+
+ROWS = _nics() + _speed() + _scale() + _networks() + _herds() + _crowds()

@@ -122,6 +122,18 @@ class Herd(Timed):
 
 
 @dataclass(frozen=True)
+class Members(Timed):
+    """Herds that run side by side. The sample describes the first."""
+
+    flows: tuple[Flow, ...] = ()
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        record, = run_flows(link, self.flows, self.timing(1))[0]
+        return [{"per_s": sum(record["shares"]) / self.flows[0].size / self.seconds,
+                 "worst_ns": record["worst_ns"], "lost": record["lost"]}]
+
+
+@dataclass(frozen=True)
 class RoundTrips(Timed):
     probe: Flow = field(default_factory=Flow)
     beside: tuple[Flow, ...] = ()

@@ -56,7 +56,8 @@ struct ibv_qp_init_attr device_qp_attr(struct device *dev, unsigned int sends,
 				       unsigned int receives)
 {
 	return (struct ibv_qp_init_attr){
-		.send_cq = dev->cq, .recv_cq = dev->cq, .qp_type = IBV_QPT_RC, .sq_sig_all = 1,
+		.send_cq = dev->cq, .recv_cq = dev->cq, .srq = dev->srq,
+		.qp_type = IBV_QPT_RC, .sq_sig_all = 1,
 		.cap = { .max_send_wr = sends, .max_recv_wr = receives,
 			 .max_send_sge = 1, .max_recv_sge = 1 },
 	};

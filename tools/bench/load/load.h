@@ -30,7 +30,7 @@ struct plan {
 	uint32_t interval_ms;
 	uint32_t intervals;
 	uint32_t echo;		/* time single round trips instead of a stream */
-	uint32_t pause_us;	/* between round trips */
+	uint32_t pause_us;	/* between round trips, or between the messages of a herd */
 	uint32_t poll;		/* spin instead of sleeping */
 	uint32_t odp;
 	uint32_t verify;	/* compare every message with what was sent */
@@ -39,6 +39,11 @@ struct plan {
 	uint32_t herd;		/* each QP or connection has depth messages in flight */
 	uint32_t no_qp;		/* connect to a QP that the server does not have */
 	uint32_t no_host;	/* or to the address that ends in this byte */
+	/* These are for a herd. */
+	uint32_t srq;		/* the server has one queue of so many receives for all the QPs */
+	uint32_t no_receives;	/* the server posts none */
+	uint32_t greet;		/* each QP completes one message before the start */
+	uint32_t gone;		/* the same, and then the server destroys its QPs */
 };
 
 /* What differs between the two sides. */
@@ -77,12 +82,19 @@ struct meter {
 	uint64_t due_ns;
 };
 
+struct herd_result {
+	uint64_t *shares;	/* the bytes that each member moved in the one interval */
+	uint64_t worst_ns;	/* the longest that one waited for a completion in it */
+	uint32_t lost;
+	int reason;		/* the vendor_err of those lost; -1 if they differ */
+};
+
 uint64_t now_ns(void);
 void meter_start(struct meter *meter, const struct side *side, const struct plan *plan);
 bool meter_count(struct meter *meter, uint64_t bytes);
 void meter_print(const struct meter *meter);
 int ms_until(uint64_t end_ns);
-void print_shares(const struct plan *plan, const uint64_t *shares, uint32_t lost);
+void print_herd(const struct plan *plan, const struct herd_result *result);
 void time_round_trips(const struct plan *plan, void (*round_trip)(void *), void *arg);
 
 /* device.c */
@@ -91,6 +103,7 @@ struct device {
 	struct ibv_pd *pd;
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
+	struct ibv_srq *srq;	/* for the QPs that are made from now on, or NULL */
 	uint32_t gid_index;
 	union ibv_gid gid;
 	enum ibv_mtu mtu;

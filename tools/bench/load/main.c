@@ -33,7 +33,8 @@ static const struct setting {
 } settings[] = {
 	PLAN(size), PLAN(depth), PLAN(qps), PLAN(mrs), PLAN(warmup_ms), PLAN(interval_ms),
 	PLAN(intervals), PLAN(echo), PLAN(pause_us), PLAN(poll), PLAN(odp), PLAN(verify),
-	PLAN(cm), PLAN(timeout), PLAN(herd), PLAN(no_qp), PLAN(no_host),
+	PLAN(cm), PLAN(timeout), PLAN(herd), PLAN(no_qp), PLAN(no_host), PLAN(srq),
+	PLAN(no_receives), PLAN(greet), PLAN(gone),
 	{ "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
 };
 
@@ -74,7 +75,10 @@ static void check_plan(void)
 	if (plan.op > OP_TCP || !plan.size || !plan.depth || !plan.qps || !plan.mrs ||
 	    !plan.intervals || plan.intervals > MAX_INTERVALS)
 		errx(2, "counts must be positive, and intervals at most %d", MAX_INTERVALS);
+	if (plan.srq && plan.op != OP_SEND)
+		errx(2, "an SRQ is for send");
 	plan.verify |= plan.herd;
+	plan.greet |= plan.gone;
 	if (plan.herd)
 		return;
 	if (plan.op == OP_WRITE && plan.verify)

@@ -72,12 +72,12 @@ int ms_until(uint64_t end_ns)
 	return now < end_ns ? (end_ns - now) / NS_PER_MS + 1 : 0;
 }
 
-/* The result of a herd: the bytes that each member moved in the one interval. */
-void print_shares(const struct plan *plan, const uint64_t *shares, uint32_t lost)
+void print_herd(const struct plan *plan, const struct herd_result *result)
 {
-	printf("{\"lost\": %u, \"shares\": [", lost);
+	printf("{\"lost\": %u, \"reason\": %d, \"worst_ns\": %" PRIu64 ", \"shares\": [", result->lost,
+	       result->reason, result->worst_ns);
 	for (uint32_t i = 0; i < plan->qps; i++)
-		printf("%s%" PRIu64, i ? ", " : "", shares[i]);
+		printf("%s%" PRIu64, i ? ", " : "", result->shares[i]);
 	puts("]}");
 }
 

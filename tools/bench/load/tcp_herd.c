@@ -85,7 +85,7 @@ void tcp_herd_client(const struct side *side, const struct plan *plan, const cha
 			   sizeof(struct linger));
 		close(sockets[i]);
 	}
-	print_shares(plan, shares, lost);
+	print_herd(plan, &(struct herd_result){ .shares = shares, .lost = lost });
 	finish(side);
 }
 
