@@ -25,7 +25,7 @@ __verified_once int calls_watch(struct __sk_buff *skb, struct train *train, __u3
 		why->flags = sent ? 0 : WHY_REMOTE;
 		why->qpn = sent ? cm.qpn : 0;
 		why->id = cm.local_id;
-		why->value[0] = cm.port;
+		why->value[WHY_AT(cm_calling, port)] = cm.port;
 		if (sent)
 			why->peer = *cm_address(train->event.mad, true);
 		else
@@ -38,7 +38,7 @@ __verified_once int calls_watch(struct __sk_buff *skb, struct train *train, __u3
 	if ((cm.kind != CM_REP && cm.kind != CM_REJ) || bpf_tcroce_settle(skb, why) ||
 	    cm.kind == CM_REP)
 		return 0;
-	why->value[1] = cm.reject;
+	why->value[WHY_AT(cm_rejected, why)] = cm.reject;
 	if (cm.reject == CM_NO_LISTENER)
 		why->reason = sent ? REASON_cm_not_listening : REASON_cm_no_listener;
 	else if (!sent)

@@ -31,53 +31,59 @@ static inline void explain_values(struct tcroce_why *why, const struct rx_state 
 
 	switch (why->reason) {
 	case REASON_translated:
+		why_put_gid(why, WHY_AT(translated, dgid), &entry->peer_gid);
+		break;
 	case REASON_wrong_source:
-		why_put_gid(why, 0, &entry->peer_gid);
+		why_put_gid(why, WHY_AT(wrong_source, dgid), &entry->peer_gid);
 		break;
 	case REASON_wrong_destination:
-		why_put_gid(why, 0, &state->local.gid);
-		value[2] = entry->gid_index;
-		why_put_gid(why, 3, &entry->local_gid);
+		why_put_gid(why, WHY_AT(wrong_destination, address), &state->local.gid);
+		value[WHY_AT(wrong_destination, sgid_index)] = entry->gid_index;
+		why_put_gid(why, WHY_AT(wrong_destination, sgid), &entry->local_gid);
 		break;
 	case REASON_wrong_vlan:
-		value[0] = entry->gid_index;
+		value[WHY_AT(wrong_vlan, sgid_index)] = entry->gid_index;
 		break;
 	case REASON_bad_opcode:
-		value[0] = pkt->opcode;
-		value[1] = entry->type;
+		value[WHY_AT(bad_opcode, opcode)] = pkt->opcode;
+		value[WHY_AT(bad_opcode, qp_type)] = entry->type;
 		break;
 	case REASON_not_ready:
+		value[WHY_AT(not_ready, state)] = entry->state;
+		break;
 	case REASON_qp_stopped:
-		value[0] = entry->state;
+		value[WHY_AT(qp_stopped, state)] = entry->state;
 		break;
 	case REASON_bad_pkey:
-		value[0] = pkt->pkey;
+		value[WHY_AT(bad_pkey, pkey)] = pkt->pkey;
 		break;
 	case REASON_bad_qkey:
-		value[0] = pkt->src_qpn;
-		value[1] = pkt->qkey;
-		value[2] = entry->qkey;
+		value[WHY_AT(bad_qkey, sender)] = pkt->src_qpn;
+		value[WHY_AT(bad_qkey, sent)] = pkt->qkey;
+		value[WHY_AT(bad_qkey, qkey)] = entry->qkey;
 		break;
 	case REASON_out_of_sequence:
+		value[WHY_AT(out_of_sequence, psn)] = entry->responder.epsn;
+		break;
 	case REASON_psn_mismatch:
-		value[0] = entry->responder.epsn;
-		value[1] = entry->responder.early_psn;
+		value[WHY_AT(psn_mismatch, rq_psn)] = entry->responder.epsn;
+		value[WHY_AT(psn_mismatch, sq_psn)] = entry->responder.early_psn;
 		break;
 	case REASON_bad_request:
-		value[0] = pkt->opcode;
-		value[1] = pkt->psn;
+		value[WHY_AT(bad_request, opcode)] = pkt->opcode;
+		value[WHY_AT(bad_request, psn)] = pkt->psn;
 		break;
 	case REASON_mtu_mismatch:
-		value[0] = pkt->length;
-		value[1] = entry->mtu;
+		value[WHY_AT(mtu_mismatch, length)] = pkt->length;
+		value[WHY_AT(mtu_mismatch, path_mtu)] = entry->mtu;
 		break;
 	case REASON_qp_access:
-		value[0] = request_access(pkt) & ~entry->access;
-		value[1] = entry->access;
+		value[WHY_AT(qp_access, right)] = request_access(pkt) & ~entry->access;
+		value[WHY_AT(qp_access, qp_access_flags)] = entry->access;
 		break;
-	default:
-		value[0] = pkt->psn;
-		value[1] = entry->responder.epsn;
+	default:	/* those with the PSNS_VALUES, or with none */
+		value[WHY_AT(broken_message, psn)] = pkt->psn;
+		value[WHY_AT(broken_message, expected)] = entry->responder.epsn;
 	}
 }
 
@@ -182,7 +188,8 @@ __verified_once int drop_invalid(struct __sk_buff *skb, struct rx_state *state,
 		return explain_packet(skb, state, entry, reason_for_drop_at(state, entry, drop),
 				      TCROCE_KEEP);
 	why = explain_begin(state, reason_for_drop(state, drop));
-	why->value[0] = why->qpn;
+	_Static_assert(WHY_AT(unknown_qp, number) == WHY_AT(qp_gone, number), "either is recorded here");
+	why->value[WHY_AT(unknown_qp, number)] = why->qpn;
 	/* A trace has no line for a frame whose packets cannot be told apart. */
 	why->drop = state->loaded ? TCROCE_KEEP : drop;
 	why->qpn = 0;

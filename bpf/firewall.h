@@ -163,8 +163,8 @@ static inline void firewall_explain(struct tcroce_why *why, const struct tcroce_
 		      stop == STOP_UNJUDGED ? REASON_no_route :
 		      flow->flags & FLOW_OUT ? REASON_firewall_out : REASON_firewall_in;
 	why->peer = flow->remote;
-	why_put_gid(why, 0, &flow->local.gid);
-	why->value[2] = stop;
+	why_put_gid(why, WHY_AT(firewall_in, address), &flow->local.gid);
+	why->value[WHY_AT(firewall_in, hook)] = stop;
 }
 
 #endif /* TCROCE_FIREWALL_H */

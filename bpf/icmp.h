@@ -75,11 +75,11 @@ __verified_once int icmp_watch(struct __sk_buff *skb, const struct train_head *h
 	if (!why.reason || !bpf_map_lookup_elem(&tcroce_gids, &own))
 		return 0;
 
-	why_put_gid(&why, 0, &router);
-	why.value[2] = type;
-	why.value[3] = code;
+	why_put_gid(&why, WHY_AT(unreachable, router), &router);
+	why.value[WHY_AT(unreachable, type)] = type;
+	why.value[WHY_AT(unreachable, code)] = code;
 	if (why.reason == REASON_path_mtu)
-		why.value[0] = from_be32(word[1]) & 0xffff;
+		why.value[WHY_AT(path_mtu, mtu)] = from_be32(word[1]) & 0xffff;
 	return bpf_tcroce_explain(skb, &why);
 }
 

@@ -69,11 +69,11 @@ static enum tcroce_reason path_fault(struct ibv_context *ctx, int err,
 void guess_path(struct ibv_context *ctx, uint32_t qpn, enum tcroce_verb verb, int err,
 		const struct ibv_ah_attr *path)
 {
-	struct tcroce_why why = { .value = { verb, path->grh.sgid_index, [4] = err } };
+	struct tcroce_why why = *WHY(unresolved, verb, path->grh.sgid_index, 0, 0, err);
 	struct ibv_gid_entry own = {};
 
 	why.reason = path_fault(ctx, err, path, &own);
-	why_put_gid(&why, 2, &own.gid);
+	why_put_gid(&why, WHY_AT(unresolved, sgid), &own.gid);
 	memcpy(&why.peer, &path->grh.dgid, sizeof(why.peer));
 	if (path->port_num != 1)
 		offer(ctx, qpn, WHY(out_of_range, FIELD_port_num, path->port_num, 1, 1));
@@ -87,7 +87,8 @@ void guess_path(struct ibv_context *ctx, uint32_t qpn, enum tcroce_verb verb, in
 void guess_modify(struct ibv_qp *qp, int err, const struct ibv_qp_attr *attr, int mask)
 {
 	if (mask & IBV_QP_STATE && attr->qp_state <= IBV_QPS_RTS && attr->qp_state > qp->state + 1)
-		offer(qp->context, qp->qp_num, WHY(bad_transition, qp->state, attr->qp_state));
+		offer(qp->context, qp->qp_num,
+		      WHY(bad_transition, qp->state, attr->qp_state, qp->qp_type, mask));
 	else if (mask & IBV_QP_PORT && attr->port_num != 1)
 		offer(qp->context, qp->qp_num, WHY(out_of_range, FIELD_port_num, attr->port_num, 1, 1));
 	else if (mask & IBV_QP_AV)

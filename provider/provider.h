@@ -143,7 +143,12 @@ void doorbell_init(struct tcroce_context *ctx, bool imported);
 int doorbell_ring(struct ibv_qp *qp);
 
 /* explain.c */
-#define WHY(name, ...) (&(struct tcroce_why){ .reason = REASON_##name, .value = { __VA_ARGS__ } })
+#define WHY(name, ...) \
+	(&(struct tcroce_why){ .reason = WHY_CHECKED(name, __VA_ARGS__), .value = { __VA_ARGS__ } })
+
+/* The last arguments of refuse_post(), which a fast path can pass in registers. */
+#define POST_WHY(name, ...)	POST_WHY_PADDED(WHY_CHECKED(name, __VA_ARGS__), __VA_ARGS__, 0, 0)
+#define POST_WHY_PADDED(reason, a, b, c, ...)	reason, a, b, c
 
 extern bool explaining;
 

@@ -17,12 +17,11 @@ static inline int post(struct ibv_context *ctx, uint32_t qpn, struct recv_queue 
 		if (ring_closed(ring))
 			err = EIO;
 		else if ((uint32_t)wr->num_sge > rq->max_sge)
-			err = refuse_post(ctx, qpn, EINVAL, REASON_too_many_sges,
-					  qpn ? VERB_post_recv : VERB_post_srq_recv, wr->num_sge,
-					  rq->max_sge);
+			err = refuse_post(ctx, qpn, EINVAL,
+					  POST_WHY(too_many_sges, qpn ? VERB_post_recv : VERB_post_srq_recv,
+						   wr->num_sge, rq->max_sge));
 		else if (!ring_has_room(ring, index))
-			err = refuse_post(ctx, qpn, ENOMEM, REASON_receive_queue_full,
-					  ring_depth(ring), 0, 0);
+			err = refuse_post(ctx, qpn, ENOMEM, POST_WHY(receive_queue_full, ring_depth(ring)));
 		if (err) {
 			*bad = wr;
 			break;
@@ -45,9 +44,11 @@ int tcroce_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 
 	if (!rq->ring.header || qp->state == IBV_QPS_RESET) {
 		*bad = wr;
+		if (!rq->ring.header)
+			return refuse_post(qp->context, qp->qp_num, EINVAL,
+					   POST_WHY(bad_work_request, VERB_post_recv));
 		return refuse_post(qp->context, qp->qp_num, EINVAL,
-				   rq->ring.header ? REASON_post_too_soon : REASON_bad_work_request,
-				   VERB_post_recv, qp->state, 0);
+				   POST_WHY(post_too_soon, VERB_post_recv, qp->state));
 	}
 
 	err = post(qp->context, qp->qp_num, rq, wr, bad);

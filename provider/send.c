@@ -108,8 +108,8 @@ int tcroce_bind_mw(struct ibv_qp *pub, struct ibv_mw *mw, struct ibv_mw_bind *bi
 	int err;
 
 	if (bind->bind_info.mw_access_flags & IBV_ACCESS_ZERO_BASED)
-		return refuse_post(pub->context, pub->qp_num, EINVAL, REASON_bad_work_request,
-				   VERB_bind_mw, 0, 0);
+		return refuse_post(pub->context, pub->qp_num, EINVAL,
+				   POST_WHY(bad_work_request, VERB_bind_mw));
 
 	sq_begin(qp);
 	wqe = sq_add(&qp->sq, IBV_WR_BIND_MW, bind->wr_id, bind->send_flags);

@@ -47,7 +47,7 @@ static inline void sq_refuse(struct send_queue *sq, int err, enum tcroce_reason 
 /* For a request whose parts do not go together. */
 static inline void sq_fail(struct send_queue *sq)
 {
-	sq_refuse(sq, EINVAL, REASON_bad_work_request, VERB_post_send, 0, 0);
+	sq_refuse(sq, EINVAL, POST_WHY(bad_work_request, VERB_post_send));
 }
 
 /* Takes the lock, which sq_commit() or sq_abort() releases. */
@@ -64,7 +64,7 @@ static inline void sq_begin(struct tcroce_qp *qp)
 	if (!sq->ring.header)
 		sq_fail(sq);
 	else if (!ready)
-		sq_refuse(sq, EINVAL, REASON_post_too_soon, VERB_post_send, pub->state, 0);
+		sq_refuse(sq, EINVAL, POST_WHY(post_too_soon, VERB_post_send, pub->state));
 }
 
 /* Starts a WQE without data. Returns NULL on failure, or if the list has failed before. */
@@ -74,9 +74,9 @@ static inline struct tcroce_send_wqe *sq_add(struct send_queue *sq, uint32_t opc
 	struct tcroce_send_wqe *wqe;
 
 	if (opcode > WR_ATOMIC_WRITE || !(sq->opcodes & OP(opcode)))
-		sq_refuse(sq, EINVAL, REASON_wrong_opcode, sq_owner(sq)->qp_type, opcode, 0);
+		sq_refuse(sq, EINVAL, POST_WHY(wrong_opcode, sq_owner(sq)->qp_type, opcode));
 	if (!sq->err && !ring_has_room(&sq->ring, sq->next))
-		sq_refuse(sq, ENOMEM, REASON_send_queue_full, ring_depth(&sq->ring), 0, 0);
+		sq_refuse(sq, ENOMEM, POST_WHY(send_queue_full, ring_depth(&sq->ring)));
 	if (sq->err)
 		return NULL;
 
@@ -104,7 +104,7 @@ static inline void sq_set_sges(struct send_queue *sq, const struct ibv_sge *sge,
 	struct tcroce_send_wqe *wqe = sq_current(sq);
 
 	if (!wqe || count > sq->max_sge) {
-		sq_refuse(sq, EINVAL, REASON_too_many_sges, VERB_post_send, count, sq->max_sge);
+		sq_refuse(sq, EINVAL, POST_WHY(too_many_sges, VERB_post_send, count, sq->max_sge));
 		return;
 	}
 	wqe->num_sge = count;
@@ -120,8 +120,8 @@ static inline void sq_append_inline(struct send_queue *sq, const void *data, siz
 		return;
 	}
 	if (length > sq->max_inline || wqe->inline_length > sq->max_inline - length) {
-		sq_refuse(sq, EINVAL, REASON_inline_too_long, wqe->inline_length + (uint64_t)length,
-			  sq->max_inline, 0);
+		sq_refuse(sq, EINVAL,
+			  POST_WHY(inline_too_long, wqe->inline_length + (uint64_t)length, sq->max_inline));
 		return;
 	}
 	if (length)

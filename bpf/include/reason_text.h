@@ -12,17 +12,18 @@
 
 #define TEXT_COUNT(array)	(sizeof(array) / sizeof(*(array)))
 #define TEXT_NAME(name)		#name,
+#define TEXT_LIST(...)		#__VA_ARGS__
 #define TEXT_OF(names, value)	((value) < TEXT_COUNT(names) ? (names)[value] : NULL)
 
 struct reason_text {
-	const char *name, *cause, *remedy;
+	const char *name, *values, *cause, *remedy;
 };
 
 /* NULL for a number that a later release has given out. */
 static inline const struct reason_text *reason_text(__u32 reason)
 {
 	static const struct reason_text texts[] = {
-#define REASON(name, level, cause, remedy) { #name, cause, remedy },
+#define REASON(name, level, values, cause, remedy) { #name, TEXT_LIST values, cause, remedy },
 #include "reasons.def"
 #undef REASON
 	};
@@ -146,12 +147,27 @@ struct blanks {
 	int count;
 };
 
-/* Lists the values of a reason. */
+/* The place of the value @name in a list such as "verb, sgid[2], error". */
+static inline int value_index(const char *list, const char *name)
+{
+	int index = 0;
+
+	for (; *list; list += strspn(list, "[2], ")) {
+		size_t length = strcspn(list, "[,");
+
+		if (length - (list[length - 1] == '_') == strlen(name) && !memcmp(list, name, strlen(name)))
+			break;
+		list += length;
+		index += *list == '[' ? 2 : 1;
+	}
+	return index;
+}
+
+/* Lists the values that the texts of a reason name. */
 static inline void blanks_list(struct blanks *blanks, const struct reason_text *row)
 {
 	const char *const texts[2] = { row->cause, row->remedy };
 	struct blank blank;
-	int index = 0;
 
 	blanks->count = 0;
 	for (size_t i = 0; i < TEXT_COUNT(texts); i++) {
@@ -162,9 +178,8 @@ static inline void blanks_list(struct blanks *blanks, const struct reason_text *
 				known |= !strcmp(blanks->all[seen].name, blank.name);
 			if (known)
 				continue;
-			blanks->index[blanks->count] = index;
+			blanks->index[blanks->count] = value_index(row->values, blank.name);
 			blanks->all[blanks->count++] = blank;
-			index += blank_is(&blank, "gid") ? 2 : 1;
 		}
 	}
 }

@@ -10,11 +10,28 @@
 
 enum tcroce_reason {
 	REASON_NONE,
-#define REASON(name, level, cause, remedy) REASON_##name,
+#define REASON(name, level, values, cause, remedy) REASON_##name,
 #include "reasons.def"
 #undef REASON
 	REASONS
 };
+
+/* The layout of each reason's values, which lets the compiler check those that code gives. */
+#define REASON_MEMBERS(...)	__u64 none[0], ##__VA_ARGS__
+#define REASON(name, level, values, cause, remedy) struct why_##name { REASON_MEMBERS values; };
+#include "reasons.def"
+#undef REASON
+
+/* Where a value of a reason lies in tcroce_why.value. */
+#define WHY_AT(name, member)	(__builtin_offsetof(struct why_##name, member) / sizeof(__u64))
+
+/* REASON_name, if as many values follow as that reason has. */
+#define WHY_CHECKED(name, ...)								\
+	(REASON_##name + 0 * sizeof(struct {							\
+		_Static_assert(sizeof((__u64[]){ 0, ##__VA_ARGS__ }) ==				\
+			       sizeof(__u64) + sizeof(struct why_##name),			\
+			       "reasons.def lists other values for " #name);			\
+	}))
 
 /* When a record is a problem, and not part of normal life. A settled one never is. */
 enum tcroce_level {
@@ -113,6 +130,8 @@ _Static_assert(sizeof(struct tcroce_why) == 88 && sizeof(struct tcroce_record) =
 	       "these are part of the provider's ABI");
 _Static_assert(REASONS <= 256, "a byte holds a reason");
 
+_Static_assert(WHY_AT(other_psns, sq_psn) == WHY_AT(bad_response, psn), "one function records both");
+
 static inline void why_put_gid(struct tcroce_why *why, int index, const void *gid)
 {
 	__builtin_memcpy(&why->value[index], gid, sizeof(struct tcroce_gid));
@@ -123,7 +142,7 @@ static inline enum tcroce_level reason_level(__u32 reason)
 {
 	static const __u8 levels[REASONS] = {
 		LEVEL_NOTE,
-#define REASON(name, level, cause, remedy) LEVEL_##level,
+#define REASON(name, level, values, cause, remedy) LEVEL_##level,
 #include "reasons.def"
 #undef REASON
 	};

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Recording why something failed; bpf/include/reasons.h has the idea. */
 
-/* Each takes a reason's name and then its values, in the order of reasons.def. */
-#define WHY(name, ...)	WHY_PADDED(REASON_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* Each takes a reason's name and then its values, as reasons.def lists them. */
+#define WHY(name, ...)	WHY_PADDED(WHY_CHECKED(name, ##__VA_ARGS__), ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define WHY_PADDED(reason, a, b, c, d, e, f, g, ...)	reason, a, b, c, d, e, f, g
 
 /* For any context. @client is the QP that it concerns, or NULL. */

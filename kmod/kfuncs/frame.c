@@ -186,7 +186,7 @@ __bpf_kfunc u32 bpf_tcroce_explain(struct __sk_buff *ctx, const struct tcroce_wh
 		return copy.reason;
 	if (!copy.reason && tcroce_cpu_is_locked())
 		tcroce_take_draft(&copy);
-	if (copy.reason == REASON_unknown_qp && tcroce_has_gone(copy.value[0]))
+	if (copy.reason == REASON_unknown_qp && tcroce_has_gone(copy.value[WHY_AT(unknown_qp, number)]))
 		copy.reason = REASON_qp_gone;
 	qp = tcroce_table_find(KIND_QP, tcroce_qp_key(dev->id, copy.qpn), struct tcroce_qp,
 			       client.slot);

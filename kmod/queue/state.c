@@ -76,7 +76,7 @@ static void sq_fail(struct tcroce_qp *qp, enum ib_wc_status status, enum tcroce_
 	qp_fail(qp, status, qp->sq.unacked_psn, false);
 }
 
-/* The same for what the peer did or did not do. Those reasons all begin with the same values. */
+/* The same for what the peer did or did not do. Those reasons have the REQUEST_VALUES. */
 void tcroce_request_failed(struct tcroce_qp *qp, enum ib_wc_status status,
 			   enum tcroce_reason reason)
 {

@@ -138,12 +138,12 @@ static int tcroce_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	struct tcroce_qp *qp = to_tcroce_qp(ibqp);
 	int err;
 
-	if (!qp->rq.ring.header || READ_ONCE(qp->attr.qp_state) == IB_QPS_RESET) {
-		*bad_wr = wr;
+	*bad_wr = wr;
+	if (!qp->rq.ring.header)
+		return tcroce_refused_at(&qp->client, -EINVAL, WHY(bad_work_request, VERB_post_recv));
+	if (READ_ONCE(qp->attr.qp_state) == IB_QPS_RESET)
 		return tcroce_refused_at(&qp->client, -EINVAL,
-					 qp->rq.ring.header ? REASON_post_too_soon : REASON_bad_work_request,
-					 VERB_post_recv, IB_QPS_RESET, 0, 0, 0, 0, 0);
-	}
+					 WHY(post_too_soon, VERB_post_recv, IB_QPS_RESET));
 	err = tcroce_rq_post(ibqp->device, ibqp->qp_num, &qp->rq, wr, bad_wr);
 	if (tcroce_ring_hint(&qp->rq.ring) == TCROCE_RQ_FLUSHING)
 		tcroce_qp_doorbell(qp);

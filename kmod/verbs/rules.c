@@ -40,50 +40,16 @@ static int check_values(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 	return 0;
 }
 
-/* The core keeps its table to itself. This is what a step needs (IBA 11.2.4.2). */
-static int needed_for(enum ib_qp_type type, enum ib_qp_state from, enum ib_qp_state to)
-{
-	bool datagram = type == IB_QPT_UD || type == IB_QPT_GSI;
-	bool responds = type == IB_QPT_RC || type == IB_QPT_XRC_TGT;
-	bool requests = type == IB_QPT_RC || type == IB_QPT_XRC_INI;
-
-	if (from == IB_QPS_RESET && to == IB_QPS_INIT)
-		return IB_QP_PKEY_INDEX | (type == IB_QPT_GSI ? 0 : IB_QP_PORT) |
-		       (datagram ? IB_QP_QKEY : IB_QP_ACCESS_FLAGS);
-	if (from == IB_QPS_INIT && to == IB_QPS_RTR && !datagram)
-		return IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
-		       (responds ? IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER : 0);
-	if (from == IB_QPS_RTR && to == IB_QPS_RTS)
-		return IB_QP_SQ_PSN | (requests || responds ? IB_QP_TIMEOUT : 0) |
-		       (requests ? IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC : 0);
-	return 0;
-}
-
-/* The core decides. It says only yes or no, so it is asked again to find out why. */
+/* The core decides. bpf/include/qp_steps.h finds out why, for whoever reads the record. */
 static int check_step(struct tcroce_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_qp_state from = qp->attr.qp_state, to = mask & IB_QP_STATE ? attr->qp_state : from;
-	int needed = needed_for(qp->type, from, to), extra = 0;
 	struct ib_device *ibdev = qp->ibqp->device;
-	u32 qpn = qp->client.qpn;
 
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != from)
-		return tcroce_refused(ibdev, qpn, -EINVAL, WHY(wrong_state, attr->cur_qp_state, from));
+		return tcroce_refused(ibdev, qp->client.qpn, -EINVAL,
+				      WHY(wrong_state, attr->cur_qp_state, from));
 	if ((u32)to <= IB_QPS_ERR && ib_modify_qp_is_ok(from, to, qp->type, mask))
 		return 0;
-
-	/* Without IB_QP_STATE, the core adds the port to an address. */
-	if (!(mask & IB_QP_STATE) && from < IB_QPS_RTS &&
-	    ib_modify_qp_is_ok(from, from + 1, qp->type, mask & IB_QP_AV ? mask & ~IB_QP_PORT : mask))
-		return tcroce_refused(ibdev, qpn, -EINVAL,
-				      WHY(missing_attribute, from, from + 1, IB_QP_STATE));
-	if ((u32)to > IB_QPS_ERR || !ib_modify_qp_is_ok(from, to, qp->type, needed | IB_QP_STATE))
-		return tcroce_refused(ibdev, qpn, -EINVAL, WHY(bad_transition, from, to));
-	if (needed & ~mask)
-		return tcroce_refused(ibdev, qpn, -EINVAL,
-				      WHY(missing_attribute, from, to, needed & ~mask));
-	for (int bit = 1; bit <= IB_QP_DEST_QPN; bit <<= 1)
-		if (mask & bit && !ib_modify_qp_is_ok(from, to, qp->type, needed | bit))
-			extra |= bit;
-	return tcroce_refused(ibdev, qpn, -EINVAL, WHY(extra_attribute, from, to, qp->type, extra));
+	return tcroce_refused(ibdev, qp->client.qpn, -EINVAL, WHY(bad_transition, from, to, qp->type, mask));
 }

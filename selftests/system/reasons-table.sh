@@ -20,6 +20,20 @@ at_least_fifty_mistakes() {
 	(($(grep -c '^[a-z]' "$TOP/selftests/mistakes/table") >= 50))
 }
 
+a_text_may_name_only_its_values() {
+	sed 's/{excess:bytes} past/{surplus:bytes} past/' "$TABLE" >"$TMP/reasons.def"
+	refuses 'past_mr names surplus' "$TOP/tools/tcroce/check-reasons" "$TMP/reasons.def"
+}
+
+code_has_to_give_every_value() {
+	local compile=(cc -fsyntax-only -include "$TOP/bpf/include/reasons.h" -x c -)
+
+	"${compile[@]}" <<<'int reason = WHY_CHECKED(memlock, 1, 2);'
+	refuses 'other values for memlock' "${compile[@]}" <<<'int reason = WHY_CHECKED(memlock, 1);'
+}
+
+check a_text_may_name_only_its_values a_text_may_name_only_its_values
+check code_has_to_give_every_value code_has_to_give_every_value
 check each_was_recorded each_was_recorded
 check at_least_fifty_mistakes at_least_fifty_mistakes
 finish

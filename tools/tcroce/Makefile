@@ -22,6 +22,7 @@ $(O)/states.bpf.o: states.bpf.c Makefile | $(O)
 		-idirafter /usr/include/$(shell gcc -print-multiarch) -MMD -MP -c -o $@ $<
 
 $(O)/tcroce: $(OBJECTS)
+	@CC='$(CC)' sh check-reasons ../../bpf/include/reasons.def
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lbpf -lmnl $(LDLIBS)
 
 $(O)/%.o: %.c Makefile ../packaging/version | $(O)

@@ -35,7 +35,7 @@ static void check_shell(struct findings *findings)
 	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur >= LOW_MEMLOCK)
 		return;
 	cause(&words, "\"ulimit -l\" is low at %llu KiB", (__u64)limit.rlim_cur / 1024);
-	remedy(&words, "%s", why_remedy(&WHY(memlock)));
+	remedy(&words, "%s", why_remedy(&WHY(memlock, 0, 0)));
 	findings_add_words(findings, &words);
 }
 

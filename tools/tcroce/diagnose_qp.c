@@ -58,9 +58,9 @@ bool qp_misfits(const struct device *dev, const struct tcroce_qp_entry *qp, bool
 	if (!qp_is_connected(qp) || !dev->link.ifindex)
 		return false;
 	if (best && !gid_is_held(dev, &qp->local_gid)) {
-		*why = WHY(gid_not_held, qp->gid_index, [3] = best->index);
-		why_put_gid(why, 1, &qp->local_gid);
-		why_put_gid(why, 4, &best->gid);
+		*why = WHY(gid_not_held, qp->gid_index, 0, 0, best->index, 0, 0);
+		why_put_gid(why, WHY_AT(gid_not_held, sgid), &qp->local_gid);
+		why_put_gid(why, WHY_AT(gid_not_held, gid), &best->gid);
 		return true;
 	}
 	if (needed > dev->link.mtu) {
@@ -69,8 +69,8 @@ bool qp_misfits(const struct device *dev, const struct tcroce_qp_entry *qp, bool
 	}
 	/* The egress hook of the device's own interface drops frames before the programs see them. */
 	if (suspected && qp->counters.local_drops && firewall_has_egress_chain(dev)) {
-		*why = WHY(firewall_out, [2] = STOP_EGRESS);
-		why_put_gid(why, 0, &qp->local_gid);
+		*why = WHY(firewall_out, 0, 0, STOP_EGRESS);
+		why_put_gid(why, WHY_AT(firewall_out, address), &qp->local_gid);
 		why->peer = qp->peer_gid;
 		return true;
 	}
@@ -95,7 +95,8 @@ bool qp_is_stuck(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry 
 		.reason = qp->requester.retry.in_line || now->rnr_naks_received > then->rnr_naks_received ?
 			  REASON_peer_has_no_receive : reason_for_silence(qp),
 		.peer = qp->peer_gid,
-		.value = { qp->peer_qpn, qp->requester.unacked_psn },
+		.value[WHY_AT(other_psns, peer_qp)] = qp->peer_qpn,
+		.value[WHY_AT(other_psns, sq_psn)] = qp->requester.unacked_psn,
 	};
 	return why->reason == REASON_peer_has_no_receive || why->reason == REASON_other_psns ||
 	       now->rx_packets == then->rx_packets;

@@ -208,7 +208,7 @@ char *firewall_opening(const struct device *dev, const struct tcroce_why *why)
 	if (why->reason == REASON_ipsec)
 		exempt_from_ipsec(&opening);
 	else
-		open_hook(&opening, why->value[2]);
+		open_hook(&opening, why->value[WHY_AT(firewall_in, hook)]);
 	fclose(opening.out);
 	if (size)
 		return text;

@@ -5,7 +5,8 @@
 
 #include "reasons.h"
 
-#define WHY(name, ...) ((struct tcroce_why){ .reason = REASON_##name, .value = { __VA_ARGS__ } })
+#define WHY(name, ...) \
+	((struct tcroce_why){ .reason = WHY_CHECKED(name, __VA_ARGS__), .value = { __VA_ARGS__ } })
 
 /* These take any number, and return what scratch() does. */
 const char *reason_name(__u32 reason);
