@@ -44,6 +44,8 @@ int tcroce_ingress(struct __sk_buff *skb);
 int tcroce_egress(struct __sk_buff *skb);
 int tcroce_bind(struct __sk_buff *skb);
 
+extern bool tcroce_builtin_ready;	/* the programs have their maps */
+
 int tcroce_builtin_bind(void *map, __u32 role, __u32 layout);
 void *tcroce_builtin_lookup(const struct tcroce_builtin_map *map, const void *key);
 long tcroce_builtin_output(const struct tcroce_builtin_map *map, void *data, u64 size, u64 flags);

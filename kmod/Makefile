@@ -7,7 +7,7 @@ RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generat
 INSTALLED = $(DESTDIR)/lib/modules/$(RELEASE)/updates/tcroce.ko
 CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) $(if $(SPARSE),C=2 CF="-Wsparse-error -Wno-context")
 SOURCES = Kbuild $(wildcard *.[ch] */*.[ch] */*/*.[ch])
-SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN)
+SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN) $(TCROCE_APART)
 
 # To Kbuild, O is the kernel's own build directory.
 MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))

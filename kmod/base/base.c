@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "base.h"
 
-static char *crc_routine = "kernel";
+static char *crc_routine;
 module_param_named(crc, crc_routine, charp, 0444);
 MODULE_PARM_DESC(crc, "The CRC routine that suits this CPU (read-only)");
-
-#include "client.c"
-#include "device.c"
-#include "maps.c"
-#include "record.c"
-#include "table.c"
-#ifdef CONFIG_X86_64
-#include "bytes_x86.c"
-#endif
 
 #define CREATE_TRACE_POINTS
 #include "tracepoints.h"
@@ -21,7 +12,7 @@ DEFINE_PER_CPU(struct tcroce_cpu, tcroce_cpu) = { .lock = INIT_LOCAL_LOCK(tcroce
 
 int tcroce_base_init(void)
 {
-	tcroce_bytes_init();
+	crc_routine = tcroce_bytes_init();
 	return rhashtable_init(&tcroce_table, &tcroce_table_params);
 }
 

@@ -44,6 +44,7 @@ u32 tcroce_crc_vpclmul(u32 crc, const void *head, u32 head_len, const void *data
 u32 tcroce_crc_avx512(u32 crc, const void *head, u32 head_len, const void *data, u32 len);
 void tcroce_copy_avx(void *to, const void *from, u32 len);
 
+char *tcroce_bytes_init(void);
 DECLARE_STATIC_CALL(tcroce_crc_by_vector, tcroce_crc_avx);
 u32 tcroce_crc_slowly(u32 crc, const void *head, u32 head_len, const void *data, u32 len);
 void tcroce_copy_slowly(void *to, const void *from, u32 len);
@@ -68,7 +69,7 @@ static __always_inline void tcroce_copy(void *to, const void *from, u32 len)
 		tcroce_copy_slowly(to, from, len);
 }
 #else
-#define tcroce_bytes_init()		do { } while (0)
+#define tcroce_bytes_init()		"kernel"
 #define tcroce_bytes_end()		do { } while (0)
 #define tcroce_copy			memcpy
 

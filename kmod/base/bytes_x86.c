@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * When to use the vector unit. x86's crc32_le() goes by tables or, on newer kernels,
- * takes the FPU twice for each packet, which the benchmark's "write" rows show.
- * Without fast short REP MOVSB its memcpy() moves eight bytes at a time.
+ * takes the FPU twice for each packet. Without fast short REP MOVSB its memcpy() moves
+ * eight bytes at a time.
  */
+#include "base.h"
 #include "crc_shift.h"
 
 #define SHIFT_MIN	128
@@ -12,24 +13,22 @@ static DEFINE_STATIC_KEY_FALSE(use_avx);
 DEFINE_STATIC_CALL(tcroce_crc_by_vector, tcroce_crc_avx);
 DEFINE_PER_CPU(enum fpu_use, tcroce_fpu_use);
 
-static void tcroce_bytes_init(void)
+/* Returns the name of the CRC routine. */
+char *tcroce_bytes_init(void)
 {
-	crc_routine = "shifts";
 	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !boot_cpu_has(X86_FEATURE_AVX) ||
 	    !cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL))
-		return;
+		return "shifts";
 	static_branch_enable(&use_avx);
-	crc_routine = "avx";
 	if (!boot_cpu_has(X86_FEATURE_VPCLMULQDQ) || !boot_cpu_has(X86_FEATURE_AVX2))
-		return;
+		return "avx";
 
 	if (boot_cpu_has(X86_FEATURE_AVX512F) && cpu_has_xfeatures(XFEATURE_MASK_AVX512, NULL)) {
 		static_call_update(tcroce_crc_by_vector, tcroce_crc_avx512);
-		crc_routine = "avx512";
-	} else {
-		static_call_update(tcroce_crc_by_vector, tcroce_crc_vpclmul);
-		crc_routine = "vpclmulqdq";
+		return "avx512";
 	}
+	static_call_update(tcroce_crc_by_vector, tcroce_crc_vpclmul);
+	return "vpclmulqdq";
 }
 
 static noinline bool take_fpu(u32 len)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Asking for a run, and for memory, on behalf of a QP. */
+#include "base.h"
 
 DEFINE_PER_CPU(struct tcroce_ready_list, tcroce_ready_lists);
 

@@ -2,6 +2,8 @@
 /* Finding a device and its addresses, and counting what users have of it. */
 #include <net/ipv6.h>
 
+#include "base.h"
+
 DEFINE_HASHTABLE(tcroce_devices, 6);
 
 const int tcroce_quotas[QUOTAS] = {

@@ -123,6 +123,7 @@ extern struct bpf_map *tcroce_maps[TCROCE_MAP_ROLES];
 int tcroce_maps_bind(struct bpf_map *map, u32 role, u32 layout);
 bool tcroce_maps_get(void);
 void tcroce_maps_put(void);
+void tcroce_maps_exit(void);
 
 /* These need tcroce_maps_get(), which every device holds. The first may sleep. */
 int tcroce_map_store(enum tcroce_map_role role, void *key, void *value);

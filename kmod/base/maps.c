@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The module's hold on the maps that it shares with the programs. */
+#include "base.h"
 
 #define CHANGE_TRIES	50
 
@@ -78,7 +79,7 @@ void tcroce_maps_put(void)
 	users--;
 }
 
-static void tcroce_maps_exit(void)
+void tcroce_maps_exit(void)
 {
 	guard(spinlock_bh)(&binding_lock);
 	for (int role = 0; role < TCROCE_MAP_ROLES; role++) {

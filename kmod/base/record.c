@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The map of reasons. Root may write it too, so nothing is read from it but to be copied out. */
+#include "base.h"
 
 /* Something that has not happened for so long has ended, and begins anew. */
 #define EPISODE_GAP_NS	(10ull * NSEC_PER_SEC)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Giving objects their numbers. */
+#include "base.h"
 
 /* 0 means "none", and QP numbers 1 and 0xffffff are QP1 and multicast. */
 #define FIRST_ID	2

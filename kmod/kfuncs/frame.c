@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The calls that need no QP: for maps, the device, the bytes of a frame, and reasons. */
+#include <net/tcx.h>
+
+#include "kfuncs.h"
 
 /* Proof that a program has the CPU lock. A pointer, as a program can forge a struct of scalars. */
 struct tcroce_cpu_lock {

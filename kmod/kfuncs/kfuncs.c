@@ -1,23 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include <net/tcx.h>
-
+/* Registers the calls. Built-in programs need none of this; see builtin/. */
 #include "kfuncs.h"
 
-#ifdef TCROCE_BUILTIN
-#include "builtin/env.c"
-#include "builtin/filter.c"
-#define skb_of(ctx)	tcroce_builtin_skb(ctx)
-#else
-#define skb_of(ctx)	((struct sk_buff *)(ctx))
-#endif
-
-__bpf_kfunc_start_defs();
-#include "frame.c"
-#include "qp.c"
-__bpf_kfunc_end_defs();
-
-/* Built-in programs make the calls with a context that a loaded program does not have. */
-#ifndef TCROCE_BUILTIN
 BTF_KFUNCS_START(tcroce_kfuncs)
 BTF_ID_FLAGS(func, bpf_tcroce_bind)
 BTF_ID_FLAGS(func, bpf_tcroce_cpu_lock, KF_ACQUIRE | KF_RET_NULL)
@@ -67,4 +51,3 @@ int tcroce_kfuncs_init(void)
 void tcroce_kfuncs_exit(void)
 {
 }
-#endif

@@ -12,6 +12,13 @@
 
 #include "sched/sched.h"
 
+#ifdef TCROCE_BUILTIN
+#include "bpf/builtin.h"
+#define skb_of(ctx)	tcroce_builtin_skb(ctx)
+#else
+#define skb_of(ctx)	((struct sk_buff *)(ctx))
+#endif
+
 /* Registers the calls, or else the programs that are built in. */
 int tcroce_kfuncs_init(void);
 void tcroce_kfuncs_exit(void);

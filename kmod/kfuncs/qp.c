@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The calls that act on a QP, between its lock and unlock. */
+/* The calls that act on a QP, during a run. */
+#include <net/sch_generic.h>
+
+#include "kfuncs.h"
 
 #define MAX_CONTROL_LEN	256
 

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* From a key to the bytes behind it. */
+#include <linux/libnvdimm.h>
 #include <linux/unaligned.h>
+
+#include "private.h"
+
+#define FLUSH_STEP	SZ_4M	/* in one run of a QP */
+#define FLUSH_PAUSE_NS	NSEC_PER_MSEC	/* between two such runs */
 
 static void close_view(const struct tcroce_view *view)
 {
 	if (view->key && is_revocable(view->key))
 		spin_unlock(&view->key->lock);
-	spin_unlock(this_cpu_ptr(&guards));
+	spin_unlock(this_cpu_ptr(&tcroce_guards));
 }
 
 /* Whatever this returns, close the view. */
@@ -14,7 +20,7 @@ static __always_inline int open_view(struct tcroce_view *view, const struct tcro
 {
 	struct tcroce_key *key;
 
-	spin_lock(this_cpu_ptr(&guards));
+	spin_lock(this_cpu_ptr(&tcroce_guards));
 	key = tcroce_key_find(access->key, access->pd);
 	view->key = key;
 	if (!key)
@@ -54,7 +60,7 @@ static __always_inline void *map_view(const struct tcroce_view *view,
 	*length = min_t(u32, *length, BIT(key->block_shift) - within);
 	if (key->kind == KEY_FAST)
 		return (void *)key->blocks[position >> key->block_shift] + within;
-	if (key->kind == KEY_PINNED)
+	if (!TCROCE_HAS_ODP || key->kind == KEY_PINNED)
 		return page_address(key->pages[position >> PAGE_SHIFT]) + within;
 
 	page = tcroce_odp_page(key->odp, access->by, position, access->length,

@@ -2,14 +2,11 @@
 /* A process's view of a device, the memory it shares with us, and its domains. */
 #include <linux/vmalloc.h>
 
+#include "private.h"
+
 struct tcroce_xrcd {
 	struct ib_xrcd ibxrcd;
 };
-
-static struct tcroce_context *to_tcroce_context(struct ib_ucontext *ibcontext)
-{
-	return container_of(ibcontext, struct tcroce_context, ibcontext);
-}
 
 u64 tcroce_new_serial(void)
 {
@@ -162,3 +159,18 @@ static int tcroce_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 	tcroce_quota_return(ibxrcd->device, QUOTA_PD, 1);
 	return 0;
 }
+
+const struct ib_device_ops tcroce_context_ops = {
+	.alloc_pd = tcroce_alloc_pd,
+	.alloc_ucontext = tcroce_alloc_ucontext,
+	.alloc_xrcd = tcroce_alloc_xrcd,
+	.dealloc_pd = tcroce_dealloc_pd,
+	.dealloc_ucontext = tcroce_dealloc_ucontext,
+	.dealloc_xrcd = tcroce_dealloc_xrcd,
+	.disassociate_ucontext = tcroce_disassociate_ucontext,
+	.mmap = tcroce_mmap,
+	.query_ucontext = tcroce_query_ucontext,
+	INIT_RDMA_OBJ_SIZE(ib_pd, tcroce_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, tcroce_context, ibcontext),
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, tcroce_xrcd, ibxrcd),
+};

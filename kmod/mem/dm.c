@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Device memory: kernel pages that the process maps, and registers from offset zero. */
+#include "private.h"
 
 struct tcroce_dm {
 	struct ib_dm ibdm;
@@ -64,3 +65,9 @@ static struct ib_mr *tcroce_reg_dm_mr(struct ib_pd *pd, struct ib_dm *ibdm,
 	mr->key.length = attr->length;
 	return tcroce_mr_finish(mr, 0);
 }
+
+const struct ib_device_ops tcroce_dm_ops = {
+	.alloc_dm = tcroce_alloc_dm,
+	.dealloc_dm = tcroce_dealloc_dm,
+	.reg_dm_mr = tcroce_reg_dm_mr,
+};

@@ -2,6 +2,8 @@
 /* MRs on dma-bufs. The CPU is our DMA engine, so the exporter has to offer a mapping. */
 #include <linux/dma-buf.h>
 
+#include "private.h"
+
 static void unmap_buffer(struct tcroce_mr *mr)
 {
 	if (iosys_map_is_set(&mr->dmabuf.map))
@@ -45,5 +47,9 @@ static struct ib_mr *tcroce_reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 leng
 	mr->key.length = length;
 	return tcroce_mr_finish(mr, map_buffer(mr, fd, offset, length));
 }
+
+const struct ib_device_ops tcroce_dmabuf_ops = {
+	.reg_user_mr_dmabuf = tcroce_reg_dmabuf_mr,
+};
 
 MODULE_IMPORT_NS("DMA_BUF");

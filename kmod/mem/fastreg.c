@@ -6,6 +6,7 @@
  * nothing to do with PAGE_SIZE. Consumers map the next I/O while the key may
  * still be valid for the last, so the list takes effect only when REG_MR runs.
  */
+#include "private.h"
 
 static void free_blocks(struct tcroce_mr *mr)
 {
@@ -86,3 +87,8 @@ int tcroce_fast_register(u64 pd, const struct tcroce_send_wqe *wqe)
 	key->valid = true;
 	return 0;
 }
+
+const struct ib_device_ops tcroce_fastreg_ops = {
+	.alloc_mr = tcroce_alloc_mr,
+	.map_mr_sg = tcroce_map_mr_sg,
+};

@@ -1,98 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Keys, and the regions and windows that have one. */
-#include <linux/iosys-map.h>
+/* Publishing keys, taking them away, and saying why one does not serve. */
+#include "private.h"
 
-#define TCROCE_KEY_TAG_BITS	8	/* the consumer's part; the rest is the slot's id */
-#define TCROCE_REMOTE_ACCESS	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |	\
-				 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_FLUSH_GLOBAL)
-
-enum tcroce_key_kind {
-	KEY_LINEAR,		/* kernel addresses: DMA MRs, device memory, dma-bufs */
-	KEY_PINNED,
-	KEY_ON_DEMAND,
-	KEY_FAST,		/* this and the next are revocable */
-	KEY_WINDOW,
-};
-
-struct tcroce_key {
-	struct tcroce_slot slot;
-	enum tcroce_key_kind kind;
-	spinlock_t lock;	/* revocable keys: all that follows */
-	bool valid;
-	u8 block_shift;
-	u32 value;
-	u32 access;
-	u64 pd;
-	u64 iova;
-	u64 length;
-	u64 start;		/* where iova lies in what follows */
-	union {
-		struct page **pages;
-		struct tcroce_odp *odp;
-		unsigned long *blocks;
-		struct {
-			struct tcroce_mr *mr;
-			u64 serial;	/* type 2: of the only accessor that may use it */
-			enum ib_mw_type type;
-		} window;
-	};
-};
-
-struct tcroce_mr {
-	struct ib_mr ibmr;
-	struct tcroce_key key;
-	atomic_t windows;	/* bound to it; -1 once no more may be */
-	bool user;
-	void (*release)(struct tcroce_mr *mr);
-	union {
-		struct ib_umem *umem;
-		struct {
-			struct dma_buf *buffer;
-			struct iosys_map map;
-		} dmabuf;
-		/* What map_mr_sg() prepares for the next REG_MR. */
-		struct {
-			unsigned long *blocks;
-			u32 count;
-			u32 capacity;
-			u32 start;
-			u8 block_shift;
-		} staged;
-	};
-	struct rcu_head rcu;
-};
-
-static DEFINE_PER_CPU(spinlock_t, guards) = __SPIN_LOCK_UNLOCKED(guards);
-
-static struct tcroce_mr *to_tcroce_mr(struct ib_mr *ibmr)
-{
-	return container_of(ibmr, struct tcroce_mr, ibmr);
-}
-
-static struct tcroce_mr *tcroce_key_mr(struct tcroce_key *key)
-{
-	return container_of(key, struct tcroce_mr, key);
-}
-
-/* Compares by subtracting: the peer chose @va, and @va + @length can wrap. */
-static bool tcroce_key_covers(const struct tcroce_key *key, u64 va, u64 length)
-{
-	return va >= key->iova && length <= key->length && va - key->iova <= key->length - length;
-}
+DEFINE_PER_CPU(spinlock_t, tcroce_guards) = __SPIN_LOCK_UNLOCKED(tcroce_guards);
 
 /* Waits for the accesses that are under way: a packet's copy on each CPU, at most. */
-static void tcroce_keys_quiesce(void)
+void tcroce_keys_quiesce(void)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		spin_lock_bh(per_cpu_ptr(&guards, cpu));
-		spin_unlock_bh(per_cpu_ptr(&guards, cpu));
+		spin_lock_bh(per_cpu_ptr(&tcroce_guards, cpu));
+		spin_unlock_bh(per_cpu_ptr(&tcroce_guards, cpu));
 	}
 }
 
 /* Gives @key its value. No access matches it before this returns. */
-static int tcroce_key_publish(struct tcroce_key *key, struct ib_pd *pd)
+int tcroce_key_publish(struct tcroce_key *key, struct ib_pd *pd)
 {
 	int err;
 
@@ -105,27 +29,8 @@ static int tcroce_key_publish(struct tcroce_key *key, struct ib_pd *pd)
 	return 0;
 }
 
-/* Under RCU. The tag is the caller's to check. */
-static struct tcroce_key *tcroce_key_find(u32 value, u64 pd)
-{
-	struct tcroce_key *key = tcroce_table_find(KIND_KEY, value >> TCROCE_KEY_TAG_BITS,
-						   struct tcroce_key, slot);
-
-	return key && key->pd == pd ? key : NULL;
-}
-
-static bool is_revocable(const struct tcroce_key *key)
-{
-	return key->kind >= KEY_FAST;
-}
-
-static bool window_serves(const struct tcroce_key *key, const struct tcroce_accessor *by)
-{
-	return key->window.type == IB_MW_TYPE_1 || key->window.serial == by->serial;
-}
-
 /* Drafts why @access may not use its key, which may be changing meanwhile. Returns -EACCES. */
-static noinline __cold int refuse_access(const struct tcroce_access *access)
+__cold int refuse_access(const struct tcroce_access *access)
 {
 	struct tcroce_key *key = tcroce_table_find(KIND_KEY, access->key >> TCROCE_KEY_TAG_BITS,
 						   struct tcroce_key, slot);
@@ -154,7 +59,7 @@ static noinline __cold int refuse_access(const struct tcroce_access *access)
 					 key->value, key->iova, key->length));
 }
 
-static void tcroce_window_unbind(struct tcroce_key *key)
+void tcroce_window_unbind(struct tcroce_key *key)
 {
 	lockdep_assert_held(&key->lock);
 

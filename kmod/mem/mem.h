@@ -170,8 +170,11 @@ static __always_inline int tcroce_cursor_copy(struct tcroce_cursor *cursor, void
 	return 0;
 }
 
+#define TCROCE_HAS_ODP	IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING)
+
 extern bool tcroce_odp_enabled;
-extern const struct ib_device_ops tcroce_mem_ops;
+extern const struct ib_device_ops tcroce_context_ops, tcroce_dm_ops, tcroce_dmabuf_ops,
+				  tcroce_fastreg_ops, tcroce_mr_ops, tcroce_mw_ops, tcroce_paging_ops;
 
 u64 tcroce_new_serial(void);
 int tcroce_mem_init(void);

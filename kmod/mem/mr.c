@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory regions: what all kinds share, DMA MRs, and a process's own memory. */
+#include "private.h"
 
 #define SUPPORTED_ACCESS (IB_ACCESS_LOCAL_WRITE | TCROCE_REMOTE_ACCESS | IB_ACCESS_MW_BIND |	\
 			  IB_ZERO_BASED | IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB |		\
 			  IB_ACCESS_FLUSH_PERSISTENT | IB_ACCESS_OPTIONAL)
 
 /* Follow with tcroce_mr_finish(). */
-static struct tcroce_mr *tcroce_mr_alloc(struct ib_pd *pd, enum tcroce_key_kind kind, int access)
+struct tcroce_mr *tcroce_mr_alloc(struct ib_pd *pd, enum tcroce_key_kind kind, int access)
 {
 	bool user = pd->uobject;
 	struct tcroce_mr *mr;
@@ -43,7 +44,7 @@ static void free_mr(struct tcroce_mr *mr)
 }
 
 /* Publishes the MR, or frees it if setting it up ended in @err. */
-static struct ib_mr *tcroce_mr_finish(struct tcroce_mr *mr, int err)
+struct ib_mr *tcroce_mr_finish(struct tcroce_mr *mr, int err)
 {
 	if (mr->key.access & IB_ZERO_BASED)
 		mr->key.iova = 0;
@@ -140,8 +141,8 @@ static struct ib_mr *tcroce_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 		return ERR_CAST(mr);
 	mr->key.iova = iova;
 	mr->key.length = length;
-	return tcroce_mr_finish(mr, on_demand ? tcroce_odp_attach(mr, start, length) :
-						pin(mr, start, length));
+	return tcroce_mr_finish(mr, TCROCE_HAS_ODP && on_demand ? tcroce_odp_attach(mr, start, length) :
+								  pin(mr, start, length));
 }
 
 /* Stops windows from being bound. Fails while any is. */
@@ -213,3 +214,10 @@ static int tcroce_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	free_mr(mr);
 	return 0;
 }
+
+const struct ib_device_ops tcroce_mr_ops = {
+	.dereg_mr = tcroce_dereg_mr,
+	.get_dma_mr = tcroce_get_dma_mr,
+	.reg_user_mr = tcroce_reg_user_mr,
+	.rereg_user_mr = tcroce_rereg_user_mr,
+};

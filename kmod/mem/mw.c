@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory windows: revocable remote rights to part of an MR (IBA 10.6.7.2). */
+#include "private.h"
 
 #define WINDOW_ACCESS	(TCROCE_REMOTE_ACCESS | IB_ZERO_BASED)
 #define KEY_TAG_MASK	(BIT(TCROCE_KEY_TAG_BITS) - 1)
@@ -120,3 +121,9 @@ int tcroce_window_bind(struct tcroce_accessor *by, const struct tcroce_send_wqe 
 	guard(spinlock)(&key->lock);
 	return key->pd == by->pd ? bind_locked(by, key, wqe) : -EINVAL;
 }
+
+const struct ib_device_ops tcroce_mw_ops = {
+	.alloc_mw = tcroce_alloc_mw,
+	.dealloc_mw = tcroce_dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, tcroce_mw, ibmw),
+};

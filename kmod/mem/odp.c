@@ -10,27 +10,10 @@
  * not touch through its own mapping: secret memory, shadow stacks, device memory.
  */
 #include <linux/memcontrol.h>
-#include <linux/mmu_notifier.h>
 
-#define ODP_WRITABLE	1	/* a tag on the mirror's pointers */
-#define ODP_BATCH	64	/* pages looked up at a time */
+#include "private.h"
+
 #define POPULATE_PATIENCE	(10 * HZ)
-
-enum tcroce_odp_need {
-	ODP_PRESENT,		/* take what is there, and fault nothing */
-	ODP_READ,
-	ODP_WRITE,
-};
-
-struct tcroce_odp {
-	struct xarray pages;	/* by address >> PAGE_SHIFT; read under a key guard */
-	struct mutex lock;	/* changes to pages, and dev */
-	struct mmu_interval_notifier notifier;
-	struct tcroce_dev *dev;	/* NULL once the MR has gone */
-	bool persistent;	/* no other page may enter */
-	struct kref users;	/* the MR, and work that waits to run */
-	struct rcu_head rcu;
-};
 
 /* Under odp->lock. Returns how many pages it took out. */
 static unsigned long forget_pages(struct tcroce_odp *odp, unsigned long first, unsigned long last,
@@ -149,8 +132,8 @@ static int populate_batch(struct tcroce_odp *odp, struct batch *batch, unsigned 
 }
 
 /* Makes a range present in the mirror, at its process's expense. Sleeps. */
-static int tcroce_odp_populate(struct tcroce_odp *odp, unsigned long address, u64 length,
-			       enum tcroce_odp_need need, bool prefetch)
+int tcroce_odp_populate(struct tcroce_odp *odp, unsigned long address, u64 length,
+			enum tcroce_odp_need need, bool prefetch)
 {
 	struct batch batch = { .address = address & PAGE_MASK, .need = need, .prefetch = prefetch };
 	unsigned long last = odp->notifier.interval_tree.last, end;
@@ -192,7 +175,7 @@ static void free_odp(struct kref *users)
 	kfree_rcu(odp, rcu);
 }
 
-static void tcroce_odp_put(struct tcroce_odp *odp)
+void tcroce_odp_put(struct tcroce_odp *odp)
 {
 	kref_put(&odp->users, free_odp);
 }
@@ -209,7 +192,7 @@ static void detach(struct tcroce_mr *mr)
 	tcroce_odp_put(odp);
 }
 
-static int tcroce_odp_attach(struct tcroce_mr *mr, u64 start, u64 length)
+int tcroce_odp_attach(struct tcroce_mr *mr, u64 start, u64 length)
 {
 	struct tcroce_odp *odp;
 	int err;

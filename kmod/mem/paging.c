@@ -5,6 +5,7 @@
  * A page can take for ever to come, and the workqueue that waits for it has only so many slots.
  * So a user's faults take a few slots and its prefetches fewer, and the rest wait for those.
  */
+#include "private.h"
 
 #define USER_FAULT_SLOTS	32
 #define USER_PREFETCH_SLOTS	4
@@ -56,7 +57,7 @@ static bool run_in_turn(struct page_request *request)
 	if (request->by)
 		sock_hold(&request->by->client->sk);
 	if (pager->requests++ < (request->by ? USER_FAULT_SLOTS : USER_PREFETCH_SLOTS))
-		queue_work(paging_queue, &request->work);
+		queue_work(tcroce_paging_queue, &request->work);
 	else
 		list_add_tail(&request->waiting, &pager->waiting);
 	return true;
@@ -74,7 +75,7 @@ static void finish_request(struct page_request *request)
 	next = list_first_entry_or_null(&pager->waiting, struct page_request, waiting);
 	if (next) {
 		list_del(&next->waiting);
-		queue_work(paging_queue, &next->work);
+		queue_work(tcroce_paging_queue, &next->work);
 	}
 	if (!--pager->requests)
 		kfree(xa_erase(&pagers, pager_index(request)));
@@ -160,8 +161,8 @@ static noinline int start_paging(struct tcroce_odp *odp, struct tcroce_accessor 
 }
 
 /* Under a key guard, which keeps the page. @expected bytes from @address will be wanted. */
-static struct page *tcroce_odp_page(struct tcroce_odp *odp, struct tcroce_accessor *by,
-				    unsigned long address, u32 expected, bool write)
+struct page *tcroce_odp_page(struct tcroce_odp *odp, struct tcroce_accessor *by,
+			     unsigned long address, u32 expected, bool write)
 {
 	void *entry = xa_load(&odp->pages, address >> PAGE_SHIFT);
 
@@ -220,3 +221,7 @@ static int tcroce_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice ad
 	}
 	return err;
 }
+
+const struct ib_device_ops tcroce_paging_ops = {
+	.advise_mr = tcroce_advise_mr,
+};

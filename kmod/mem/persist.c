@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Persistent memory: only MRs that lie in it get the right to FLUSH to persistence. */
-#include <linux/libnvdimm.h>
-
-#define FLUSH_STEP	SZ_4M	/* in one run of a QP */
-#define FLUSH_PAUSE_NS	NSEC_PER_MSEC	/* between two such runs */
+#include "private.h"
 
 static bool lies_in(struct page *page, unsigned long kind)
 {
@@ -21,8 +18,8 @@ static bool is_synchronous(struct vm_area_struct *vma)
 }
 
 /* For the @count pages that are mapped from @address on. Needs the mmap lock. */
-static bool are_persistent(struct mm_struct *mm, unsigned long address, struct page **pages,
-			   unsigned long count)
+bool are_persistent(struct mm_struct *mm, unsigned long address, struct page **pages,
+		    unsigned long count)
 {
 	for (; count; count--, pages++, address += PAGE_SIZE) {
 		if (!is_synchronous(vma_lookup(mm, address)) || !is_zone_device_page(*pages) ||

@@ -1,18 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Address vectors. */
-
-static bool is_ipv6(const union ib_gid *gid)
-{
-	return !ipv6_addr_v4mapped((const struct in6_addr *)gid);
-}
-
-/* The device's own address @gid on the VLAN of @av, or NULL. */
-static const struct tcroce_address *tcroce_av_find(const struct tcroce_dev *dev,
-						   const struct tcroce_av *av,
-						   const union ib_gid *gid)
-{
-	return tcroce_address_find(dev, gid, av->vlan, av->vlan_stack, av->sgid_index);
-}
+#include "private.h"
 
 static bool is_adjacent(struct net_device *ndev, const struct tcroce_av *av)
 {

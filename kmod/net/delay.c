@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Received frames that a rule of "tcroce fault" makes late. They come through ingress again. */
+#include "private.h"
 
 #define MAX_DELAYED	1024		/* frames; more go on at once */
 #define MAX_DELAY_US	USEC_PER_SEC

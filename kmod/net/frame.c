@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The headers of the network and the link, before one packet or a train of them. */
 #include <net/inet_ecn.h>
+#include <net/ip6_checksum.h>
 
-#define NETWORK_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+#include "private.h"
+
 #define DEFAULT_HOPS	64
 #define MAX_UNORDERED	64
 
-static u32 network_headers(const struct tcroce_av *av)
-{
-	return (av->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) + sizeof(struct udphdr);
-}
-
-static struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear)
+struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear)
 {
 	struct net_device *ndev = dev->ndev;
 	u32 headroom = LL_RESERVED_SPACE(ndev) + VLAN_HLEN + NETWORK_HEADERS;
@@ -37,7 +34,7 @@ static u8 traffic_class(const struct tcroce_tx *tx, const struct tcroce_av *av)
  * also be the host's NIC beyond a veth. So the programs try that out first. In case the
  * path has changed since, what is sent again is cut by the kernel.
  */
-static bool may_stay_whole(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags)
+bool may_stay_whole(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags)
 {
 	enum tcroce_segmentation segmentation = READ_ONCE(tx->client->dev->config->segmentation);
 
@@ -83,8 +80,8 @@ static void ask_for_checksum(struct sk_buff *skb, const struct tcroce_av *av)
 					      ip_hdr(skb)->daddr, 0);
 }
 
-static void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
-			u32 detour)
+void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
+		 u32 detour)
 {
 	const struct in6_addr *source = (const struct in6_addr *)&av->sgid;
 	const struct in6_addr *destination = (const struct in6_addr *)&av->dgid;
@@ -171,8 +168,8 @@ static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
  * Puts the network's headers before @packets of up to @stride bytes. A frame that
  * cannot leave is lost like any other, so a reliable QP ends in RETRY_EXC.
  */
-static bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
-			  u32 packets, u32 stride)
+bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
+		   u32 packets, u32 stride)
 {
 	struct tcroce_dev *dev = tx->client->dev;
 	const struct tcroce_address *own = tcroce_av_find(dev, av, &av->sgid);

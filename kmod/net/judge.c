@@ -13,6 +13,8 @@
 #include <net/xfrm.h>
 #include <rdma/ib_cache.h>
 
+#include "private.h"
+
 struct hearing {
 	struct tcroce_dev *dev;
 	struct net_device *ndev;	/* that has the local address */

@@ -8,19 +8,10 @@
 #include <linux/jhash.h>
 #include <net/addrconf.h>
 
+#include "private.h"
+
 /* What tcroce_group_member() gives for a place that a member has left. */
 #define VACANT	ROCE_MULTICAST_QPN
-
-struct tcroce_group {
-	struct hlist_node node;
-	struct rcu_head rcu;
-	struct tcroce_gid_key key;
-	struct net_device *ndev;	/* where it is joined; NULL once that has gone */
-	bool joined;
-	u32 members;
-	/* Members keep their place, so that a delivery under way skips none. 0 ends the list. */
-	u32 qpn[TCROCE_MAX_MEMBERS];
-};
 
 #define for_each_group_of(dev, group, gid)							\
 	hash_for_each_possible_rcu((dev)->groups, group, node, group_hash(gid),		\
@@ -31,7 +22,7 @@ static u32 group_hash(const void *gid)
 	return jhash(gid, sizeof(struct tcroce_gid), 0);
 }
 
-static struct tcroce_group *find_group(struct tcroce_dev *dev, const struct tcroce_gid_key *key)
+struct tcroce_group *find_group(struct tcroce_dev *dev, const struct tcroce_gid_key *key)
 {
 	struct tcroce_group *group;
 

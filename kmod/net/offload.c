@@ -6,12 +6,7 @@
  * port. Ingress takes the frames before they reach it. One socket for all addresses would
  * also merge what the host forwards, which the next NIC might cut with other IPv4 IDs.
  */
-#include <net/udp.h>
-
-static bool takes_trains(const struct net_device *ndev)
-{
-	return ndev->features & NETIF_F_GSO_UDP_L4 && READ_ONCE(ndev->gso_max_segs) > 1;
-}
+#include "private.h"
 
 static int discard(struct sock *sk, struct sk_buff *skb)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Copying received payloads out of however many pieces they lie in. */
+#include "private.h"
 
 void tcroce_walk_on(struct tcroce_walk *walk, u32 offset)
 {

@@ -4,6 +4,7 @@
  * A probe (see verbs/probe.c) shows that the program is there, and a wake-up has it run some QPs.
  * Neither passes a queue, so neither can be lost or late.
  */
+#include "private.h"
 
 #define KEYS_LEN	(TCROCE_WAKE_KEYS * sizeof(u32))
 

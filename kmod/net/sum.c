@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The CRCs of a train's packets, with whatever prefix and mask the programs give. */
+#include <linux/unaligned.h>
+
+#include "private.h"
 
 #define MASKED_WORDS	(ROCE_BTH_LEN / 4)
 

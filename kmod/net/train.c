@@ -7,6 +7,7 @@
  * uses again once the stack has let go of them, which spares allocating and
  * zeroing. Every byte of a packet is written here, so nothing stale gets out.
  */
+#include "private.h"
 
 #define CHUNK_SIZE	max_t(u32, SZ_32K, PAGE_SIZE)
 #define SMALL_CHUNK	SZ_8K		/* when memory is fragmented; fits any packet */

@@ -6,40 +6,18 @@
  * them. They are charged to the QP's sock until the stack frees them, and no more are built
  * while that is as many bytes as the programs allow.
  */
+#include <net/sch_generic.h>
+
+#include "private.h"
 
 #define MIN_QUEUED_BYTES	SZ_8K	/* any one packet */
 
 /* sk_wmem_alloc counts 1 for the sock, and 1 for each frame that is just being freed. */
 #define IDLE_WMEM	64
 
-struct tcroce_frame_cb {
-	u32 flags;
-	u32 psn;	/* of the first packet */
-	u16 gid_index;
-	u16 av_serial;
-};
-
-static struct tcroce_frame_cb *tcroce_frame_cb(struct sk_buff *skb)
-{
-	return (struct tcroce_frame_cb *)skb->cb;
-}
-
-/*
- * The frame that this CPU is handing to one of the programs. Marks can be forged, so this is how
- * they know a frame for ours.
- */
-struct handover {
-	const struct tcroce_note *note;
-	struct tcroce_tx *tx;	/* NULL for a probe or a wake-up */
-	const struct sk_buff *skb;
-	const struct net_device *ndev;
-	bool ingress;
-	bool claimed;
-};
-
 static DEFINE_PER_CPU(struct handover *, current_handover);
 
-static int hand_over(struct sk_buff *skb, struct handover *handover)
+int hand_over(struct sk_buff *skb, struct handover *handover)
 {
 	struct handover *outer = __this_cpu_read(current_handover);
 	int status;
@@ -140,7 +118,7 @@ void tcroce_tx_discard(struct tcroce_tx *tx)
 }
 
 /* If it has not, the QP is run again when it has. */
-static bool has_room(struct tcroce_tx *tx)
+bool has_room(struct tcroce_tx *tx)
 {
 	u32 limit = READ_ONCE(tcroce_client_entry(tx->client)->queue_limit) ?: U32_MAX;
 

@@ -1,8 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Completing requests, as the programs find them acknowledged or responded to. */
+#include "private.h"
+
+static enum ib_wc_status status_of_fault(const struct tcroce_wr *wr)
+{
+	switch (wr->fault) {
+	case REASON_wrong_opcode:
+	case REASON_too_many_sges:
+	case REASON_no_rd_atomic:
+	case REASON_bad_ah:
+		return IB_WC_LOC_QP_OP_ERR;
+	case REASON_message_too_long:
+	case REASON_inline_too_long:
+	case REASON_ud_too_long:
+	case REASON_atomic_too_short:
+		return IB_WC_LOC_LEN_ERR;
+	default:
+		return wr_kinds[wr->opcode].op == OP_NONE ? IB_WC_MW_BIND_ERR : IB_WC_LOC_PROT_ERR;
+	}
+}
 
 /* Completes what unacked_psn has passed. An error takes effect when its turn comes. */
-static void sq_retire(struct tcroce_qp *qp)
+void sq_retire(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
 

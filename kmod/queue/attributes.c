@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Changing a QP's attributes, and publishing them in its entry. */
+#include "private.h"
 
 /* The programs' part of the entry starts from zero. The counters are kept. */
 static void reset(struct tcroce_qp *qp, struct tcroce_provisions *new)

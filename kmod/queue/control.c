@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Sending the control packets that the programs build: ACKs, NAKs, gap reports and CNPs. */
+#include "private.h"
 
 #define MAX_BEHIND_JOBS	4	/* each says all that the ones before it did */
 

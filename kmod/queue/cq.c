@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Writing completions. */
+#include "private.h"
 
 /* RoCE has no SL. In its place ConnectX tells the IP version, and UCX relies on that. */
 #define SL_IPV6		1
@@ -69,7 +70,7 @@ static u32 cq_waiting(const struct tcroce_cq *cq)
 }
 
 /* Once a CQ has overflowed it takes nothing more. */
-static void cq_post(struct tcroce_qp *qp, struct tcroce_cq *cq, struct ib_wc *wc, bool solicited)
+void cq_post(struct tcroce_qp *qp, struct tcroce_cq *cq, struct ib_wc *wc, bool solicited)
 {
 	u32 wakes = TCROCE_CQ_ARM_ANY;
 	bool event;

@@ -3,6 +3,7 @@
  * Where packets wait, already verified and parsed, until the programs ask for them
  * back. A hold exists only while it has something in it.
  */
+#include "private.h"
 
 /*
  * Once half of the device's memory is taken, QPs get only a small share each, so

@@ -3,6 +3,7 @@
  * The lines in which the QPs to one peer wait to send. bpf/policy/turn.h decides whose turn it is.
  * This file keeps the lists, and marks the first QP of each as ready when its time has come.
  */
+#include "private.h"
 
 /* Marks the first QP in a line as ready, unless that is @running; or sets the timer for it. */
 static void call_first(struct tcroce_peer *peer, int id, const struct tcroce_qp *running, u64 now_ns)
@@ -33,7 +34,7 @@ static enum hrtimer_restart lines_due(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void lines_init(struct tcroce_peer *peer)
+void lines_init(struct tcroce_peer *peer)
 {
 	spin_lock_init(&peer->lock);
 	for (int id = 0; id < LINES; id++)
@@ -83,7 +84,7 @@ static noinline u32 line_contend(struct tcroce_qp *qp, int id, u32 in_flight, u3
 }
 
 /* How many of @wanted packets may go now. With none, an answer or its turn runs the QP again. */
-static u32 line_take(struct tcroce_qp *qp, enum tcroce_way way, u32 wanted)
+u32 line_take(struct tcroce_qp *qp, enum tcroce_way way, u32 wanted)
 {
 	enum tcroce_line_id id = turn_line_of(READ_ONCE(tcroce_entry(qp)->requester.line), way);
 	struct tcroce_peer *peer = qp->place.peer;
@@ -113,7 +114,7 @@ static noinline void line_update(struct tcroce_qp *qp, int id, u32 packets, bool
 }
 
 /* At the end of a run in which the QP has @sent or not: counts its packets, and passes turns on. */
-static void lines_update(struct tcroce_qp *qp, bool sent)
+void lines_update(struct tcroce_qp *qp, bool sent)
 {
 	u32 packets[LINES + 1] = {};
 
@@ -125,7 +126,7 @@ static void lines_update(struct tcroce_qp *qp, bool sent)
 }
 
 /* The QP sends no more to this peer. */
-static void lines_leave(struct tcroce_qp *qp)
+void lines_leave(struct tcroce_qp *qp)
 {
 	qp->place.waits = false;
 	for (int id = 0; qp->place.peer && id < LINES; id++)

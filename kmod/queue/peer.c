@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Finding what the reliable QPs to one peer share. It lasts as long as any of them. */
+#include "private.h"
 
 static DEFINE_MUTEX(peers_mutex);
 static struct rb_root peers;

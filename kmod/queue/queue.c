@@ -1,24 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "bpf/policy/pace.h"
-#include "bpf/policy/retry.h"
-#include "queue.h"
-
-#include "cq.c"
-#include "rq.c"
-#include "hold.c"
-#include "line.c"
-#include "peer.c"
-#include "stock.c"
-#include "strict.c"
-#include "sq.c"
-#include "control.c"
-#include "receive.c"
-#include "respond.c"
-#include "state.c"
-#include "ack.c"
-#include "request.c"
-#include "sender.c"
-#include "attributes.c"
+/* A QP's queues as a whole. */
+#include "private.h"
 
 void tcroce_queues_init(struct tcroce_qp *qp, enum ib_qp_type type)
 {

@@ -231,11 +231,6 @@ static inline struct tcroce_qp_entry *tcroce_entry(struct tcroce_qp *qp)
 	return tcroce_client_entry(&qp->client);
 }
 
-static inline u32 sq_in_flight(const struct tcroce_sq *sq)
-{
-	return psn_distance(sq->unacked_psn, sq->send_psn);
-}
-
 static inline bool tcroce_qp_sends(const struct tcroce_qp *qp)
 {
 	return qp->sq.wrs && (qp->attr.qp_state == IB_QPS_RTS || qp->attr.qp_state == IB_QPS_SQD);

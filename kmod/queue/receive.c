@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Placing SENDs and WRITEs that the programs have accepted, and completing receives. */
+#include "private.h"
 
 /* Under RCU, which is all that keeps it. */
 static struct tcroce_srq *find_xrc_srq(const struct tcroce_qp *qp, u32 srqn)
@@ -15,7 +16,7 @@ static struct tcroce_srq *srq_of(const struct tcroce_qp *qp, u32 srqn)
 }
 
 /* Notes that a request has come, and finds the PD that its R_Key belongs to. */
-static bool find_domain(struct tcroce_qp *qp, const struct roce_packet *pkt, u64 *pd)
+bool find_domain(struct tcroce_qp *qp, const struct roce_packet *pkt, u64 *pd)
 {
 	struct tcroce_srq *srq;
 
@@ -74,7 +75,7 @@ static void complete_receive(struct tcroce_qp *qp, struct ib_wc *wc, bool solici
 	cq_post(qp, cq, wc, solicited);
 }
 
-static void fail_receive(struct tcroce_qp *qp, enum ib_wc_status status)
+void fail_receive(struct tcroce_qp *qp, enum ib_wc_status status)
 {
 	struct ib_wc wc = { .status = status, .opcode = IB_WC_RECV };
 
@@ -247,7 +248,7 @@ enum tcroce_verdict tcroce_receive(struct tcroce_qp *qp, const struct tcroce_arr
 	return tcroce_invalid(pkt);
 }
 
-static void receiver_reset(struct tcroce_qp *qp)
+void receiver_reset(struct tcroce_qp *qp)
 {
 	qp->resp.receiving = false;
 	qp->resp.established = false;
@@ -257,7 +258,7 @@ static void receiver_reset(struct tcroce_qp *qp)
 	tcroce_ring_reset(&qp->rq.ring);
 }
 
-static void rq_flush(struct tcroce_qp *qp)
+void rq_flush(struct tcroce_qp *qp)
 {
 	if (qp->resp.receiving)
 		fail_receive(qp, IB_WC_WR_FLUSH_ERR);

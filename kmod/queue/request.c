@@ -3,6 +3,7 @@
  * A WQE's packets. Any of them can be built at any time from the WQE and a PSN,
  * so sending and resending are one thing.
  */
+#include "private.h"
 
 #define OWN_QKEY	BIT(31)
 
@@ -41,7 +42,7 @@ static int build_request(struct tcroce_qp *qp, struct tcroce_message *msg,
  * Sends @count packets from @psn on, of the SEND or WRITE at ring @index. Returns
  * how many went: with fewer, the WQE has failed or the QP will be run again.
  */
-static u32 request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags)
+u32 request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags)
 {
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, index);
 	struct tcroce_access source = { .by = &qp->mem, .pd = qp->mem.pd };
@@ -93,7 +94,7 @@ static u32 request_data(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32
 }
 
 /* Sends one READ, atomic or FLUSH request, whose response has @count packets from @psn on. */
-static bool request_span(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags)
+bool request_span(struct tcroce_qp *qp, u32 index, u32 psn, u32 count, u32 flags)
 {
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, index);
 	const struct tcroce_wr *wr = &qp->sq.wrs[index];

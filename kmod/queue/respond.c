@@ -5,6 +5,8 @@
  * A response is built at once if it can be, and otherwise waits as a job. A READ
  * is simply read again for a duplicate; an atomic's result is kept.
  */
+#include "bpf/policy/pace.h"
+#include "private.h"
 
 #define MAX_DUPLICATE_JOBS	(TCROCE_MAX_RD_ATOMIC + 64)
 
@@ -101,7 +103,7 @@ void tcroce_responses_cancel(struct tcroce_qp *qp, u32 psn, u32 count)
 	qp->client.wanted = true;
 }
 
-static void responses_run(struct tcroce_qp *qp)
+void responses_run(struct tcroce_qp *qp)
 {
 	struct job *job, *next;
 	struct sk_buff *skb;

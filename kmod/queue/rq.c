@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Taking receives from a QP's own queue, or from a shared one. */
+#include "private.h"
 
 /* Takes the oldest receive, if there is one. @receive has room for rq->max_sge. */
-static bool rq_take(struct tcroce_rq *rq, struct tcroce_receive *receive)
+bool rq_take(struct tcroce_rq *rq, struct tcroce_receive *receive)
 {
 	const struct tcroce_recv_wqe *wqe;
 	u32 num_sge;
@@ -23,7 +24,7 @@ static bool rq_take(struct tcroce_rq *rq, struct tcroce_receive *receive)
 	return true;
 }
 
-static bool srq_take(struct tcroce_srq *srq, struct tcroce_receive *receive)
+bool srq_take(struct tcroce_srq *srq, struct tcroce_receive *receive)
 {
 	const struct tcroce_ring *ring = &srq->rq.ring;
 

@@ -7,6 +7,7 @@
  * then count against the window like any other packets, so a long READ floods
  * neither the path nor the peer's qdisc.
  */
+#include "private.h"
 
 /* WQEs in one run. A run has BH disabled, and a process can keep its ring full for ever. */
 #define ADMIT_BUDGET	256
@@ -192,7 +193,7 @@ static void tell_clocks(struct tcroce_qp *qp, bool sent, bool was_idle)
 					 retry_start(retry, was_idle, in_line, tcroce_now(&qp->client)));
 }
 
-static void sender_run(struct tcroce_qp *qp)
+void sender_run(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
 	u32 send_psn = sq->send_psn, next_psn = sq->next_psn, head;

@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The send queue: admitting WQEs, running the local ones, and completing all in order. */
+#include "private.h"
 
-#define LAST_OPCODE	IB_WR_REG_MR
-#define NO_OPCODE	IB_WR_LSO	/* a row that allows no transport */
-
-static const struct wr_kind {
-	u8 op;			/* enum roce_op; OP_NONE for a local operation */
-	u8 wc_opcode;
-	u8 transports;		/* as in struct roce_row */
-	u16 trailer;		/* HDR_IMMDT or HDR_IETH */
-} wr_kinds[LAST_OPCODE + 1] = {
+const struct wr_kind wr_kinds[LAST_OPCODE + 1] = {
 	[IB_WR_SEND] = { OP_SEND, IB_WC_SEND, ON_ALL },
 	[IB_WR_SEND_WITH_IMM] = { OP_SEND, IB_WC_SEND, ON_ALL, HDR_IMMDT },
 	[IB_WR_SEND_WITH_INV] = { OP_SEND, IB_WC_SEND, ON_RELIABLE, HDR_IETH },
@@ -24,30 +17,6 @@ static const struct wr_kind {
 	[IB_WR_BIND_MW] = { OP_NONE, IB_WC_BIND_MW, ON_CONNECTED },
 	[IB_WR_REG_MR] = { OP_NONE, IB_WC_REG_MR, ON_CONNECTED },
 };
-
-static struct tcroce_span *sq_span(const struct tcroce_qp *qp, u32 index)
-{
-	index += qp->sq.first_span;
-	if (index >= qp->attr.max_rd_atomic)
-		index -= qp->attr.max_rd_atomic;
-	return &qp->sq.spans[index];
-}
-
-/* The next PSN that only its own response can complete. */
-static u32 sq_response_psn(const struct tcroce_qp *qp)
-{
-	const struct tcroce_sq *sq = &qp->sq;
-
-	return sq->span_count ? psn_later(sq->unacked_psn, sq_span(qp, 0)->start) : sq->next_psn;
-}
-
-static void sq_publish(struct tcroce_qp *qp)
-{
-	struct tcroce_requester *req = &tcroce_entry(qp)->requester;
-
-	req->next_psn = qp->sq.next_psn;
-	req->response_psn = sq_response_psn(qp);
-}
 
 /* Nothing is admitted or outstanding any more. */
 static void clear(struct tcroce_sq *sq, u32 psn)
@@ -66,7 +35,7 @@ static void clear(struct tcroce_sq *sq, u32 psn)
 	sq->paused = false;
 }
 
-static void sq_start(struct tcroce_qp *qp, u32 psn)
+void sq_start(struct tcroce_qp *qp, u32 psn)
 {
 	clear(&qp->sq, psn);
 	qp->sq.revocable = 0;
@@ -78,7 +47,7 @@ static void sq_start(struct tcroce_qp *qp, u32 psn)
 	sq_publish(qp);
 }
 
-static void sq_reset(struct tcroce_qp *qp)
+void sq_reset(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
 
@@ -190,24 +159,6 @@ static enum tcroce_reason measure_span(struct tcroce_qp *qp, struct tcroce_wr *w
 	return REASON_NONE;
 }
 
-static enum ib_wc_status status_of_fault(const struct tcroce_wr *wr)
-{
-	switch (wr->fault) {
-	case REASON_wrong_opcode:
-	case REASON_too_many_sges:
-	case REASON_no_rd_atomic:
-	case REASON_bad_ah:
-		return IB_WC_LOC_QP_OP_ERR;
-	case REASON_message_too_long:
-	case REASON_inline_too_long:
-	case REASON_ud_too_long:
-	case REASON_atomic_too_short:
-		return IB_WC_LOC_LEN_ERR;
-	default:
-		return wr_kinds[wr->opcode].op == OP_NONE ? IB_WC_MW_BIND_ERR : IB_WC_LOC_PROT_ERR;
-	}
-}
-
 /*
  * A WQE is admitted only when all before it have been sent once. A key is not
  * invalidated under an earlier request that may yet be sent again.
@@ -222,7 +173,7 @@ static bool must_wait(const struct tcroce_sq *sq, u32 opcode, u32 send_flags)
 }
 
 /* Checks the WQE at the tail and gives it PSNs, or runs it. False if it has to wait. */
-static bool sq_admit(struct tcroce_qp *qp)
+bool sq_admit(struct tcroce_qp *qp)
 {
 	struct tcroce_sq *sq = &qp->sq;
 	struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->tail);
@@ -265,7 +216,7 @@ static bool sq_admit(struct tcroce_qp *qp)
 }
 
 /* Frees the head's slot, and only then completes it; see abi.h. */
-static void sq_pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_status status)
+void sq_pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_status status)
 {
 	struct tcroce_sq *sq = &qp->sq;
 	struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->head);
@@ -300,7 +251,7 @@ static void sq_pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_
 	}
 }
 
-static void sq_flush(struct tcroce_qp *qp)
+void sq_flush(struct tcroce_qp *qp)
 {
 	static const struct tcroce_wr unadmitted = { .opcode = NO_OPCODE };
 	struct tcroce_sq *sq = &qp->sq;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* A QP's state, and what entering an error state does. */
+#include "private.h"
 
 static_assert((int)QPS_ERR == IB_QPS_ERR && (int)QPS_RTS == IB_QPS_RTS);
 
@@ -69,7 +70,7 @@ static void qp_fail(struct tcroce_qp *qp, enum ib_wc_status status, u32 psn, boo
 }
 
 /* Fails the oldest WQE, which must have been admitted, and the queue with it. */
-static void sq_fail(struct tcroce_qp *qp, enum ib_wc_status status, enum tcroce_reason reason)
+void sq_fail(struct tcroce_qp *qp, enum ib_wc_status status, enum tcroce_reason reason)
 {
 	qp->reason = reason;
 	sq_pop(qp, &qp->sq.wrs[qp->sq.head], status);

@@ -5,10 +5,11 @@
  * Those clear a WQE's whole header and ibv_post_send() does not, so a mark in
  * each free slot tells which wrote it. A second mark shows whether data was.
  */
+#include "private.h"
 
 #define NO_DATA		0x8e1f5c3a96d2b7e4ull
 
-static void stock_mark_slot(struct tcroce_send_wqe *wqe)
+void stock_mark_slot(struct tcroce_send_wqe *wqe)
 {
 	wqe->stock_mark = true;
 	wqe->sge->addr = NO_DATA;
@@ -21,7 +22,7 @@ void tcroce_stock_mark_ring(const struct tcroce_ring *ring)
 }
 
 /* Rewrites the WQE as our provider would have it, or so that it fails. It is checked afterwards. */
-static void stock_amend(struct tcroce_send_wqe *wqe)
+void stock_amend(struct tcroce_send_wqe *wqe)
 {
 	if (wqe->stock_mark)
 		return;

@@ -3,6 +3,7 @@
  * What a strict QP finds out about a process's send buffers. A NIC may read one at any time from
  * the post to the completion, so each is summed at both, and the scheduler sends late.
  */
+#include "private.h"
 
 #define NOT_COMPARED	1	/* as a sum; 0 is a slot that has not been looked at */
 #define SAMPLE		SZ_16K	/* bytes at each end of a longer message */
@@ -101,7 +102,7 @@ void tcroce_strict_posted(struct tcroce_qp *qp)
 }
 
 /* The head's request has ended. As on a NIC, only a completion frees slots. */
-static noinline void strict_pop(struct tcroce_qp *qp, bool succeeded, bool completes)
+void strict_pop(struct tcroce_qp *qp, bool succeeded, bool completes)
 {
 	struct tcroce_sq *sq = &qp->sq;
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&sq->ring, sq->head);

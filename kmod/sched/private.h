@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* What the files of the scheduler share. */
+#ifndef TCROCE_KMOD_SCHED_PRIVATE_H
+#define TCROCE_KMOD_SCHED_PRIVATE_H
 
 #include "bpf/policy/pause.h"
 #include "sched.h"
@@ -27,3 +29,5 @@ extern struct workqueue_struct *tcroce_workers;
 void tcroce_end_pause(struct tcroce_qp *qp);
 void tcroce_round(struct work_struct *work);
 void tcroce_worker(struct work_struct *work);
+
+#endif /* TCROCE_KMOD_SCHED_PRIVATE_H */

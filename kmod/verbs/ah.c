@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Address handles. */
-
-struct tcroce_ah {
-	struct ib_ah ibah;
-	struct tcroce_destination *destination;
-};
-
-static struct tcroce_ah *to_tcroce_ah(struct ib_ah *ibah)
-{
-	return container_of(ibah, struct tcroce_ah, ibah);
-}
+#include "private.h"
 
 static int tcroce_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
@@ -54,3 +45,11 @@ static int tcroce_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 	tcroce_av_to_attr(&to_tcroce_ah(ibah)->destination->av, attr);
 	return 0;
 }
+
+const struct ib_device_ops tcroce_ah_ops = {
+	.create_ah = tcroce_create_ah,
+	.create_user_ah = tcroce_create_ah,
+	.destroy_ah = tcroce_destroy_ah,
+	.query_ah = tcroce_query_ah,
+	INIT_RDMA_OBJ_SIZE(ib_ah, tcroce_ah, ibah),
+};

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What the tcroce command cannot have of the maps: a view for any user, and errors on demand. */
-#include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
-#define PUBLIC_FILE "driver/" KBUILD_MODNAME
+#include "private.h"
 
 static void show_device(struct seq_file *file, struct tcroce_dev *dev)
 {
@@ -21,7 +20,7 @@ static void show_device(struct seq_file *file, struct tcroce_dev *dev)
 }
 
 /* For "tcroce status" without root: the devices that sysfs shows too, with their map entries. */
-static int show_devices(struct seq_file *file, void *unused)
+int show_devices(struct seq_file *file, void *unused)
 {
 	struct tcroce_dev *dev;
 	int bucket;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating, resizing and polling completion queues. */
+#include "private.h"
 
 #define POLL_BUDGET	256
 
@@ -94,7 +95,7 @@ static int tcroce_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
  * and a handler that ran after that would start it again. flush_work() will not do:
  * storage drivers get here from WQ_MEM_RECLAIM queues, which a BH one cannot be.
  */
-static void tcroce_cq_wait_for_handler(struct tcroce_cq *cq)
+void tcroce_cq_wait_for_handler(struct tcroce_cq *cq)
 {
 	int queued;
 
@@ -230,3 +231,13 @@ static int tcroce_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	tcroce_quota_return(ibcq->device, QUOTA_CQ, cq->user);
 	return 0;
 }
+
+const struct ib_device_ops tcroce_cq_ops = {
+	.create_cq = tcroce_create_cq,
+	.destroy_cq = tcroce_destroy_cq,
+	.modify_cq = tcroce_modify_cq,
+	.poll_cq = tcroce_poll_cq,
+	.req_notify_cq = tcroce_req_notify_cq,
+	.resize_user_cq = tcroce_resize_cq,
+	INIT_RDMA_OBJ_SIZE(ib_cq, tcroce_cq, ibcq),
+};

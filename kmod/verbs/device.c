@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* A device's life: from "rdma link add" to its removal, following its interface meanwhile. */
-#include <net/rtnetlink.h>
+#include <linux/if_vlan.h>
+
+#include "private.h"
 
 /* For changes to tcroce_devices and to their offloads. It nests inside RTNL. */
-static DEFINE_MUTEX(devices_lock);
-static bool soft_roce_loaded;	/* it cannot share RoCE's port, so we leave that alone */
+DEFINE_MUTEX(devices_lock);
+bool soft_roce_loaded;	/* it cannot share RoCE's port, so we leave that alone */
 static DEFINE_IDA(device_ids);
 static atomic_t serials;
 
@@ -72,7 +74,7 @@ static void follow_offloads(struct tcroce_dev *dev, bool leaving)
 	tcroce_offloads_update(dev);
 }
 
-static void follow_soft_roce(bool loaded)
+void follow_soft_roce(bool loaded)
 {
 	struct tcroce_dev *dev;
 	int bucket;
@@ -145,7 +147,7 @@ static int no_programs(struct net_device *ndev, int err)
 	return err;
 }
 
-static int tcroce_device_create(const char *name, struct net_device *ndev, bool drop_in)
+int tcroce_device_create(const char *name, struct net_device *ndev, bool drop_in)
 {
 	struct tcroce_dev *dev;
 	int err = check_interface(ndev);
@@ -207,7 +209,7 @@ static bool a_device_is_leaving_sysfs(void)
  * deletes one without holding its namespace, and then sends a uevent there. This runs after the
  * core has let a dying namespace go, and keeps that alive until no such deletion is under way.
  */
-static void outlast_removals(struct net *net)
+void outlast_removals(struct net *net)
 {
 	while (a_device_is_leaving_sysfs())
 		fsleep(USEC_PER_MSEC);
@@ -248,7 +250,7 @@ static void interface_event(struct tcroce_dev *dev, unsigned long event)
 	}
 }
 
-static int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(info);
 	struct tcroce_dev *dev;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Reasons, to and from a provider: a process says why it was refused, and hears what befell it. */
+#include "private.h"
+
 #define UVERBS_MODULE_NAME tcroce
 #include <rdma/uverbs_named_ioctl.h>
 #include <rdma/uverbs_std_types.h>
@@ -34,7 +36,7 @@ DECLARE_UVERBS_NAMED_METHOD(TCROCE_METHOD_HEAR,
 ADD_UVERBS_METHODS(tcroce_methods, UVERBS_OBJECT_DEVICE, &UVERBS_METHOD(TCROCE_METHOD_TELL),
 		   &UVERBS_METHOD(TCROCE_METHOD_HEAR));
 
-static const struct uapi_definition tcroce_uapi[] = {
+const struct uapi_definition tcroce_uapi[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &tcroce_methods),
 	{}
 };

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The port's addresses: the RDMA core chooses them, and ingress finds them in tcroce_gids. */
+#include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
+
+#include "private.h"
 
 static int announce(struct tcroce_dev *dev, struct tcroce_address *address)
 {
@@ -92,7 +95,7 @@ static int tcroce_del_gid(const struct ib_gid_attr *attr, void **context)
 }
 
 /* The core keeps a GID as it is when its interface gets another MAC. */
-static void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev)
+void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev)
 {
 	guard(mutex)(&dev->address_lock);
 	for (int i = 0; i < TCROCE_GIDS; i++) {
@@ -106,3 +109,8 @@ static void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_devi
 		withdraw(dev, &old);
 	}
 }
+
+const struct ib_device_ops tcroce_gid_ops = {
+	.add_gid = tcroce_add_gid,
+	.del_gid = tcroce_del_gid,
+};

@@ -3,6 +3,8 @@
 #include <linux/proc_fs.h>
 #include <linux/umh.h>
 
+#include "private.h"
+
 static char *helper = "/usr/sbin/tcroce";
 module_param(helper, charp, 0444);
 MODULE_PARM_DESC(helper, "The command that attaches the BPF programs (default: /usr/sbin/tcroce)");
@@ -28,7 +30,7 @@ static int pass_namespace(struct subprocess_info *info, struct cred *cred)
 	return 0;
 }
 
-static int tcroce_helper_attach(struct net_device *ndev)
+int tcroce_helper_attach(struct net_device *ndev)
 {
 	char path[] = "PATH=/usr/sbin:/usr/bin:/sbin:/bin", verb[] = "attach", ifindex[12];
 	char *argv[4] = { helper, verb, ifindex };

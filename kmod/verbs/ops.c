@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What a device tells the RDMA core: its verbs, capabilities and limits. */
+#include <net/addrconf.h>
+#include <rdma/ib_mad.h>
+
+#include "private.h"
 
 static void describe_odp(struct ib_device_attr *attr)
 {
@@ -114,51 +118,21 @@ static const struct ib_device_ops tcroce_ops = {
 	.uverbs_abi_ver = TCROCE_UVERBS_ABI,
 	.device_group = &device_group,
 
-	.alloc_hw_port_stats = tcroce_alloc_hw_stats,
-	.add_gid = tcroce_add_gid,
 	.attach_mcast = tcroce_attach_mcast,
-	.create_ah = tcroce_create_ah,
-	.create_cq = tcroce_create_cq,
-	.create_qp = tcroce_create_qp,
-	.create_srq = tcroce_create_srq,
-	.create_user_ah = tcroce_create_ah,
-	.del_gid = tcroce_del_gid,
-	.destroy_ah = tcroce_destroy_ah,
-	.destroy_cq = tcroce_destroy_cq,
-	.destroy_qp = tcroce_destroy_qp,
-	.destroy_srq = tcroce_destroy_srq,
 	.detach_mcast = tcroce_detach_mcast,
 	.enable_driver = enable_driver,
-	.get_hw_stats = tcroce_get_hw_stats,
-	.get_link_layer = tcroce_link_layer,
-	.get_port_immutable = tcroce_port_immutable,
-	.modify_cq = tcroce_modify_cq,
 	.modify_device = modify_device,
-	.modify_port = tcroce_modify_port,
-	.modify_qp = tcroce_modify_qp,
-	.modify_srq = tcroce_modify_srq,
-	.poll_cq = tcroce_poll_cq,
-	.post_recv = tcroce_post_recv,
-	.post_send = tcroce_post_send,
-	.post_srq_recv = tcroce_post_srq_recv,
-	.process_mad = tcroce_process_mad,
-	.query_ah = tcroce_query_ah,
 	.query_device = query_device,
-	.query_pkey = tcroce_query_pkey,
-	.query_port = tcroce_query_port,
-	.query_qp = tcroce_query_qp,
-	.query_srq = tcroce_query_srq,
-	.req_notify_cq = tcroce_req_notify_cq,
-	.resize_user_cq = tcroce_resize_cq,
-
-	INIT_REPORT_PORT_EVENT(tcroce_report_port_event)
-	INIT_RDMA_OBJ_SIZE(ib_ah, tcroce_ah, ibah),
-	INIT_RDMA_OBJ_SIZE(ib_cq, tcroce_cq, ibcq),
-	INIT_RDMA_OBJ_SIZE(ib_qp, tcroce_ibqp, ibqp),
-	INIT_RDMA_OBJ_SIZE(ib_srq, tcroce_srq, ibsrq),
 };
 
-static void describe_device(struct tcroce_dev *dev, bool drop_in)
+static const struct ib_device_ops *const all_ops[] = {
+	&tcroce_ops, &tcroce_ah_ops, &tcroce_context_ops, &tcroce_cq_ops, &tcroce_dm_ops,
+	&tcroce_dmabuf_ops, &tcroce_fastreg_ops, &tcroce_gid_ops, &tcroce_modify_ops, &tcroce_mr_ops,
+	&tcroce_mw_ops, &tcroce_port_ops, &tcroce_post_ops, &tcroce_qp_ops, &tcroce_srq_ops,
+	&tcroce_stats_ops,
+};
+
+void describe_device(struct tcroce_dev *dev, bool drop_in)
 {
 	struct ib_device *ibdev = &dev->ibdev;
 	bool has_mac = dev->ndev->addr_len == ETH_ALEN && is_valid_ether_addr(dev->ndev->dev_addr);
@@ -177,7 +151,9 @@ static void describe_device(struct tcroce_dev *dev, bool drop_in)
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ibdev->driver_def = tcroce_uapi;
-	ib_set_device_ops(ibdev, &tcroce_ops);
-	ib_set_device_ops(ibdev, &tcroce_mem_ops);
+	for (int i = 0; i < ARRAY_SIZE(all_ops); i++)
+		ib_set_device_ops(ibdev, all_ops[i]);
+	if (TCROCE_HAS_ODP)
+		ib_set_device_ops(ibdev, &tcroce_paging_ops);
 	ibdev->ops.driver_id = drop_in ? RDMA_DRIVER_RXE : (enum rdma_driver_id)TCROCE_DRIVER_ID;
 }

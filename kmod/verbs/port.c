@@ -3,6 +3,8 @@
 #include <linux/ethtool.h>
 #include <rdma/ib_mad.h>
 
+#include "private.h"
+
 /* Keeps the core from reporting the link's state as the port's. Our notifier sees bonds too. */
 static void __maybe_unused tcroce_report_port_event(struct ib_device *ibdev,
 						    struct net_device *ndev, unsigned long event)
@@ -90,3 +92,12 @@ static enum rdma_link_layer tcroce_link_layer(struct ib_device *ibdev, u32 port)
 {
 	return IB_LINK_LAYER_ETHERNET;
 }
+
+const struct ib_device_ops tcroce_port_ops = {
+	.get_link_layer = tcroce_link_layer,
+	.get_port_immutable = tcroce_port_immutable,
+	.modify_port = tcroce_modify_port,
+	.query_pkey = tcroce_query_pkey,
+	.query_port = tcroce_query_port,
+	INIT_REPORT_PORT_EVENT(tcroce_report_port_event)
+};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Posting: for kernel consumers, what the provider does for users. */
+#include "private.h"
 
 static int write_inline(const struct tcroce_qp *qp, struct tcroce_send_wqe *wqe,
 			const struct ib_send_wr *wr)
@@ -149,3 +150,8 @@ static int tcroce_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		tcroce_qp_doorbell(qp);
 	return err;
 }
+
+const struct ib_device_ops tcroce_post_ops = {
+	.post_recv = tcroce_post_recv,
+	.post_send = tcroce_post_send,
+};

@@ -7,9 +7,11 @@
  */
 #include <net/tcx.h>
 
+#include "private.h"
+
 #define PROBE_PERIOD	HZ
 
-static void tcroce_port_update(struct tcroce_dev *dev)
+void tcroce_port_update(struct tcroce_dev *dev)
 {
 	struct ib_event event = { .device = &dev->ibdev, .element.port_num = TCROCE_PORT };
 	enum ib_port_state state;
@@ -83,7 +85,7 @@ static int probe_as_roce(struct tcroce_dev *dev, bool ipv4)
 }
 
 /* Finds out whether both programs get their frames, and has the port follow. */
-static bool tcroce_probe(struct tcroce_dev *dev)
+bool tcroce_probe(struct tcroce_dev *dev)
 {
 	int err = probe_both(dev, NULL);
 
@@ -109,7 +111,7 @@ static bool overtaken(struct tcroce_dev *dev)
 	return dev->tcx_revision && dev->tcx_revision != revision;
 }
 
-static void tcroce_probe_work(struct work_struct *work)
+void tcroce_probe_work(struct work_struct *work)
 {
 	struct tcroce_dev *dev = container_of(work, struct tcroce_dev, probe_work.work);
 

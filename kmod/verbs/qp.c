@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating and destroying QPs. */
+#include "private.h"
 
 #define SAME_TYPE(ours, theirs) static_assert((int)(ours) == (int)(theirs))
 
@@ -7,22 +8,6 @@ SAME_TYPE(QPT_GSI, IB_QPT_GSI);
 SAME_TYPE(QPT_UD, IB_QPT_UD);
 SAME_TYPE(QPT_XRC_SEND, IB_QPT_XRC_INI);
 SAME_TYPE(QPT_XRC_RECV, IB_QPT_XRC_TGT);
-
-struct tcroce_ibqp {
-	struct ib_qp ibqp;
-	struct tcroce_qp *qp;
-	struct tcroce_area *areas[2];
-};
-
-static struct tcroce_ibqp *to_tcroce_ibqp(struct ib_qp *ibqp)
-{
-	return container_of(ibqp, struct tcroce_ibqp, ibqp);
-}
-
-static struct tcroce_qp *to_tcroce_qp(struct ib_qp *ibqp)
-{
-	return to_tcroce_ibqp(ibqp)->qp;
-}
 
 static bool has_sq(const struct ib_qp_init_attr *init)
 {
@@ -310,3 +295,9 @@ static int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	init->cap.max_rdma_ctxs = max_rdma_ctxs;
 	return 0;
 }
+
+const struct ib_device_ops tcroce_qp_ops = {
+	.create_qp = tcroce_create_qp,
+	.destroy_qp = tcroce_destroy_qp,
+	INIT_RDMA_OBJ_SIZE(ib_qp, tcroce_ibqp, ibqp),
+};

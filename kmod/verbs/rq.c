@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What a QP's receive queue and a shared one have in common. */
+#include "private.h"
 
 static_assert(sizeof(struct ib_sge) == sizeof(struct tcroce_sge));
 
-static size_t tcroce_rq_plan(struct tcroce_rq *rq, u32 max_wr, u32 max_sge, bool strict)
+size_t tcroce_rq_plan(struct tcroce_rq *rq, u32 max_wr, u32 max_sge, bool strict)
 {
 	size_t size = tcroce_ring_plan(&rq->ring, max_wr,
 				       struct_size_t(struct tcroce_recv_wqe, sge, max_sge));
@@ -15,8 +16,8 @@ static size_t tcroce_rq_plan(struct tcroce_rq *rq, u32 max_wr, u32 max_sge, bool
 }
 
 /* For kernel consumers, what the provider does for users. */
-static int tcroce_rq_post(struct ib_device *ibdev, u32 qpn, struct tcroce_rq *rq,
-			  const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
+int tcroce_rq_post(struct ib_device *ibdev, u32 qpn, struct tcroce_rq *rq,
+		   const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
 {
 	u32 producer;
 	int err = 0;

@@ -3,6 +3,9 @@
  * Living beside Soft-RoCE, or standing in for it. rdma_rxe takes every device with its
  * driver id for its own, so a stand-in is never loaded with it: whichever comes second fails.
  */
+#include <rdma/rdma_netlink.h>
+
+#include "private.h"
 
 #define SOFT_ROCE "rdma_rxe"
 
@@ -90,7 +93,7 @@ static bool soft_roce_is_loaded(void)
 	return found || IS_BUILTIN(CONFIG_RDMA_RXE);
 }
 
-static int tcroce_soft_roce_init(void)
+int tcroce_soft_roce_init(void)
 {
 	int err = register_module_notifier(&module_notifier);
 
@@ -106,7 +109,7 @@ static int tcroce_soft_roce_init(void)
 	return err;
 }
 
-static void tcroce_soft_roce_exit(void)
+void tcroce_soft_roce_exit(void)
 {
 	bool stood_in;
 

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Shared receive queues, plain and XRC. */
-
-static struct tcroce_srq *to_tcroce_srq(struct ib_srq *ibsrq)
-{
-	return ibsrq ? container_of(ibsrq, struct tcroce_srq, ibsrq) : NULL;
-}
+#include "private.h"
 
 static void limit_work(struct work_struct *work)
 {
@@ -176,3 +172,12 @@ static int tcroce_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *w
 {
 	return tcroce_rq_post(ibsrq->device, 0, &to_tcroce_srq(ibsrq)->rq, wr, bad_wr);
 }
+
+const struct ib_device_ops tcroce_srq_ops = {
+	.create_srq = tcroce_create_srq,
+	.destroy_srq = tcroce_destroy_srq,
+	.modify_srq = tcroce_modify_srq,
+	.post_srq_recv = tcroce_post_srq_recv,
+	.query_srq = tcroce_query_srq,
+	INIT_RDMA_OBJ_SIZE(ib_srq, tcroce_srq, ibsrq),
+};

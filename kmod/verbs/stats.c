@@ -2,9 +2,10 @@
 /* The device's counters, as "rdma statistic", hw_counters and the standard port counters show them. */
 #include <rdma/ib_pma.h>
 
+#include "private.h"
+
 #define COUNTER(field, help) { .name = #field },
 #define DROP(field, help) { .name = "drop_" #field },
-#define INDEX(member) (offsetof(struct tcroce_stats_entry, member) / sizeof(u64))
 #define COUNT (sizeof(struct tcroce_stats_entry) / sizeof(u64))
 
 static struct rdma_stat_desc descs[] = {
@@ -40,7 +41,7 @@ static struct rdma_hw_stats *tcroce_alloc_hw_stats(struct ib_device *ibdev, u32 
 	return rdma_alloc_hw_stats_struct(descs, ARRAY_SIZE(descs), 0);
 }
 
-static u64 sum_of(struct ib_device *ibdev, int index)
+u64 sum_of(struct ib_device *ibdev, int index)
 {
 	u64 sum = 0, value;
 	int cpu;
@@ -56,8 +57,6 @@ static u64 sum_of(struct ib_device *ibdev, int index)
 	}
 	return sum;
 }
-
-#define SUM(member) sum_of(ibdev, INDEX(member))
 
 static int tcroce_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 			       int index)
@@ -108,3 +107,9 @@ static int tcroce_process_mad(struct ib_device *ibdev, int flags, u32 port, cons
 		return IB_MAD_RESULT_FAILURE;
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
+
+const struct ib_device_ops tcroce_stats_ops = {
+	.alloc_hw_port_stats = tcroce_alloc_hw_stats,
+	.get_hw_stats = tcroce_get_hw_stats,
+	.process_mad = tcroce_process_mad,
+};

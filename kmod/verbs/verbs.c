@@ -1,29 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include <linux/if_vlan.h>
-#include <net/addrconf.h>
+/* Registering with the RDMA core and the network stack. */
+#include <linux/proc_fs.h>
 #include <rdma/rdma_netlink.h>
 
-#include "verbs.h"
+#include "private.h"
 
-#include "ah.c"
-#include "limits.c"
-#include "cq.c"
-#include "rq.c"
-#include "srq.c"
-#include "qp.c"
-#include "rules.c"
-#include "modify.c"
-#include "post.c"
-#include "gid.c"
-#include "stats.c"
-#include "helper.c"
-#include "probe.c"
-#include "port.c"
-#include "explain.c"
-#include "ops.c"
-#include "device.c"
-#include "command.c"
-#include "soft_roce.c"
+#define PUBLIC_FILE "driver/" KBUILD_MODNAME
 
 static int native_newlink(const char *name, struct net_device *ndev)
 {

@@ -2,12 +2,12 @@
 /* Maps and helpers for the compiled-in programs. The maps are real BPF maps. */
 #include <linux/filter.h>
 
-#include "bpf/builtin.h"
+#include "../kfuncs.h"
 
-/* The module's parameter lock guards these; @ready is also read without it. */
+/* The module's parameter lock guards these; the last is also read without it. */
 static struct bpf_map **offered;
 static const struct bpf_func_proto *ringbuf_output;
-static bool ready;
+bool tcroce_builtin_ready;
 
 int tcroce_builtin_bind(void *map, __u32 role, __u32 layout)
 {
@@ -33,7 +33,7 @@ static int take_maps(struct bpf_prog *carrier)
 
 	ringbuf_output = bpf_base_func_proto(BPF_FUNC_ringbuf_output, carrier);
 	/* Pairs with the acquire in filter.c. */
-	smp_store_release(&ready, true);
+	smp_store_release(&tcroce_builtin_ready, true);
 	return 0;
 }
 
@@ -48,7 +48,7 @@ static int set_bind(const char *value, const struct kernel_param *param)
 	if (layout != TCROCE_LAYOUT)
 		return -EPROTO;
 	/* Maps that arrive during loading or unloading would never be released. */
-	if (ready || THIS_MODULE->state != MODULE_STATE_LIVE || !try_module_get(THIS_MODULE))
+	if (tcroce_builtin_ready || THIS_MODULE->state != MODULE_STATE_LIVE || !try_module_get(THIS_MODULE))
 		return -EBUSY;
 
 	carrier = bpf_prog_get_type(fd, BPF_PROG_TYPE_SCHED_CLS);

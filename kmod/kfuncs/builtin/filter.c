@@ -9,7 +9,7 @@
  */
 #include <net/pkt_cls.h>
 
-#include "bpf/builtin.h"
+#include "../kfuncs.h"
 
 static int tcroce_filter_classify(struct sk_buff *skb, const struct tcf_proto *tp,
 				  struct tcf_result *res)
@@ -19,7 +19,7 @@ static int tcroce_filter_classify(struct sk_buff *skb, const struct tcf_proto *t
 	int verdict;
 
 	/* The programs have their maps from then on. Pairs with the release in env.c. */
-	if (!smp_load_acquire(&ready))
+	if (!smp_load_acquire(&tcroce_builtin_ready))
 		return TC_ACT_UNSPEC;
 
 	/* Both programs expect a frame to begin with its Ethernet header. */

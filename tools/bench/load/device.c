@@ -33,7 +33,7 @@ void device_open(struct device *dev, struct ibv_context *context, const struct s
 {
 	struct ibv_port_attr port;
 
-	dev->context = context;
+	*dev = (struct device){ .context = context };
 	dev->pd = need(ibv_alloc_pd(dev->context), "allocate a PD");
 	dev->channel = need(ibv_create_comp_channel(dev->context), "create a completion channel");
 	dev->cq = need(ibv_create_cq(dev->context, cq_entries, NULL, dev->channel, 0),
