@@ -56,10 +56,16 @@ static __subprogram int peer_start(const struct rx *rx)
 
 /* These have many branches and many callers, which the verifier would multiply. */
 
-__verified_once int peer_path_timed(struct tcroce_congestion *cc, __u64 sent_ns, __u64 now_ns)
+__verified_once int peer_path_timed(struct tcroce_peer_state *peer, __u32 way, __u64 sent_ns,
+				    __u64 now_ns)
 {
-	if (cc)
-		cc_timed(cc, sent_ns, now_ns);
+	struct tcroce_congestion *cc;
+
+	if (!peer)
+		return 0;
+	cc = &peer->paths[bounded(way, WAYS)];
+	rtt_start_from(cc, &peer->paths[bounded(way + 1, WAYS)]);
+	cc_timed(cc, sent_ns, now_ns);
 	return 0;
 }
 

@@ -85,7 +85,7 @@ static inline void requester_time(const struct rx *rx, enum tcroce_way way, __u3
 
 	if (!req->timed_ns || psn_before(psn, req->timed_psn))
 		return;
-	peer_path_timed(peer_path(rx, way), req->timed_ns, rx_now(rx));
+	peer_path_timed(rx->peer, way, req->timed_ns, rx_now(rx));
 	peer_answered(rx, way, req->timed_ns);
 	req->timed_ns = 0;
 }

@@ -36,6 +36,9 @@
 
 #define CC_CALM_ROUNDS		32
 
+/* A longer queue would hold up the ACKs of the other direction, and come near the ACK timeout. */
+#define CC_MAX_QUEUE_US		25000
+
 static inline void cc_resize(struct tcroce_congestion *cc, __u32 fine_window)
 {
 	cc->fine_window = min32(max32(fine_window, CC_MIN_WINDOW), CC_MAX_WINDOW);
@@ -64,6 +67,8 @@ static inline __u32 cc_growth(const struct tcroce_congestion *cc)
 {
 	bool room = !rtt_queued(cc, cc->recent_us[0], cc->random_losses ? 2 : 4);
 
+	if (cc->fine_window >= CC_BATCH_WINDOW && rtt_lowest_us(cc) > cc->min_rtt_us + CC_MAX_QUEUE_US)
+		return 0;
 	if (cc->random_losses || cc->calm_rounds >= CC_CALM_ROUNDS)
 		return CC_PACKET + (room ? cc->fine_window / 8 : 0);
 	if (cc->fine_window < CC_SMALL_WINDOW)

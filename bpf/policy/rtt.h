@@ -95,6 +95,17 @@ static inline void rtt_sample(struct tcroce_congestion *cc, __u64 rtt_ns, __u64 
 	}
 }
 
+/* A direction that starts while the @other is busy must not take that one's queue for the path. */
+static inline void rtt_start_from(struct tcroce_congestion *cc, const struct tcroce_congestion *other)
+{
+	if (cc->min_rtt_us || !other->min_rtt_us)
+		return;
+	cc->rtt_us = other->rtt_us;
+	cc->rtt_var_us = other->rtt_var_us;
+	cc->min_rtt_us = other->min_rtt_us;
+	cc->min_rtt_ns = other->min_rtt_ns;
+}
+
 /* If the first packets are lost, there is no sample for long. Any answer gives a bound. */
 static inline void rtt_guess(struct tcroce_congestion *cc, __u64 waited_ns)
 {

@@ -56,6 +56,14 @@ TEST(the_window_grows_fast_only_long_after_a_cut_and_without_a_queue)
 	}
 }
 
+TEST(a_large_window_stops_growing_behind_a_long_queue)
+{
+	settle(30 * MS);
+	for (int round = 0; round < 200; round++)
+		pass_round(30 * MS);
+	CHECK_EQ(cc.fine_window / CC_PACKET, CC_BATCH_WINDOW / CC_PACKET);
+}
+
 TEST(many_qps_make_one_round)
 {
 	__u32 grown;
