@@ -101,7 +101,7 @@ struct tcroce_refusals {
 };
 
 /* These two are for the end of a run, and drop the QP's lock while they send. */
-bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals, bool may_send);
+bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals);
 void tcroce_tx_send_and_unlock(struct tcroce_tx *tx);
 
 /* For the programs, which also see the frames of tasks that do not have the CPU lock. */

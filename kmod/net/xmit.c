@@ -181,28 +181,18 @@ static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
 	}
 }
 
-/* veth and the hairpin queue frames on the sending CPU, so a QP that moved could overtake its own. */
-static bool must_keep_cpu(const struct tcroce_tx *tx)
-{
-	return tx->cpu != smp_processor_id() && tcroce_tx_in_flight(tx) && cpu_online(tx->cpu) &&
-	       (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL);
-}
-
 /*
- * Sends the queued frames, and returns true with the lock taken again. Returns false if there are
- * none, or if they are left to another CPU or to a later run.
+ * Sends the queued frames, and takes the QP's lock again. Returns false if they have to leave from
+ * tx->cpu: veth and the hairpin queue frames on the sending CPU, so a QP could overtake its own.
  */
-bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals, bool may_send)
+bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals)
 {
 	struct sk_buff_head frames;
 
 	lockdep_assert_held(&tx->client->lock);
-	if (tx->sending || skb_queue_empty(&tx->queue))
+	if (tx->cpu != smp_processor_id() && tcroce_tx_in_flight(tx) && cpu_online(tx->cpu) &&
+	    (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL))
 		return false;
-	if (!may_send || must_keep_cpu(tx)) {
-		tcroce_mark_ready_on(tx->client, READY_FRAMES, tx->cpu);
-		return false;
-	}
 
 	__skb_queue_head_init(&frames);
 	skb_queue_splice_init(&tx->queue, &frames);
@@ -225,6 +215,5 @@ void tcroce_tx_send_and_unlock(struct tcroce_tx *tx)
 	__skb_queue_head_init(&frames);
 	skb_queue_splice_init(&tx->unordered, &frames);
 	spin_unlock(&tx->client->lock);
-	if (!skb_queue_empty(&frames))
-		send_frames(tx, &frames, &(struct tcroce_refusals){});
+	send_frames(tx, &frames, &(struct tcroce_refusals){});
 }

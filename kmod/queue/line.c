@@ -53,17 +53,18 @@ static __always_inline void count_in_flight(struct tcroce_qp *qp, u32 packets[LI
 				   qp->sq.fetching);
 }
 
-static noinline u32 line_contend(struct tcroce_qp *qp, int id, u32 in_flight, u32 wanted, bool whole)
+static noinline u32 line_contend(struct tcroce_qp *qp, int id, u32 wanted, bool whole)
 {
 	struct tcroce_place *place = &qp->place;
 	struct tcroce_line *line = &place->peer->state.lines[id];
 	struct list_head *waiting = &place->peer->waiting[id];
 	enum turn_position position = TURN_OUTSIDE;
+	u32 packets[LINES + 1] = {}, count;
 	enum turn_move move;
-	u32 count;
 
+	count_in_flight(qp, packets);
 	guard(spinlock)(&place->peer->lock);
-	turn_count(line, &place->shares[id], in_flight, false);
+	turn_count(line, &place->shares[id], packets[id], false);
 	if (place->line != id)
 		list_del_init(&place->node);
 	if (list_empty(waiting))
@@ -88,16 +89,13 @@ u32 line_take(struct tcroce_qp *qp, enum tcroce_way way, u32 wanted)
 {
 	enum tcroce_line_id id = turn_line_of(READ_ONCE(tcroce_entry(qp)->requester.line), way);
 	struct tcroce_peer *peer = qp->place.peer;
-	u32 packets[LINES + 1] = {};
 
-	if (id == LINE_NONE)
-		return wanted;
-	count_in_flight(qp, packets);
 	/* Without the lock: what another CPU is sending just now is not counted yet in any case. */
-	if (list_empty(&peer->waiting[id]) &&
-	    turn_is_free(&peer->state.lines[id], &qp->place.shares[id], packets[id] + wanted))
+	if (id == LINE_NONE ||
+	    (list_empty(&peer->waiting[id]) &&
+	     turn_is_free(&peer->state.lines[id], &qp->place.shares[id], sq_in_flight(&qp->sq) + wanted)))
 		return wanted;
-	return line_contend(qp, id, packets[id], wanted, way == WAY_IN);
+	return line_contend(qp, id, wanted, way == WAY_IN);
 }
 
 static noinline void line_update(struct tcroce_qp *qp, int id, u32 packets, bool sent)
@@ -119,6 +117,7 @@ void lines_update(struct tcroce_qp *qp, bool sent)
 	u32 packets[LINES + 1] = {};
 
 	count_in_flight(qp, packets);
+#pragma GCC unroll 4
 	for (int id = 0; id < LINES; id++)
 		if (packets[id] | qp->place.shares[id].packets ||
 		    !list_empty(&qp->place.peer->waiting[id]))

@@ -22,8 +22,8 @@ static const struct tcroce_av *address_datagram(struct tcroce_qp *qp, struct roc
 }
 
 /* The first packet that asks for an ACK after the last answer is the one that the programs time. */
-static int build_request(struct tcroce_qp *qp, struct tcroce_message *msg,
-			 struct tcroce_cursor *cursor, u32 count)
+static inline int build_request(struct tcroce_qp *qp, struct tcroce_message *msg,
+				struct tcroce_cursor *cursor, u32 count)
 {
 	struct tcroce_requester *req = &tcroce_entry(qp)->requester;
 	int err;

@@ -23,6 +23,8 @@ struct runner {
 };
 
 #define runner_of(pointer)	container_of(pointer, struct runner, qp)
+#define next_deadline_ns(runner) \
+	min3((runner)->qp.client.wake_ns, (runner)->qp.client.resume_ns, (runner)->worker_ns)
 
 extern struct workqueue_struct *tcroce_workers;
 

@@ -57,7 +57,6 @@ static bool meet_deadlines(struct runner *runner)
 	struct tcroce_client *client = &runner->qp.client;
 	u64 now_ns = tcroce_now(client);
 
-	runner->timer_ns = TCROCE_NEVER;
 	if (now_ns >= runner->worker_ns)
 		take_backlog(runner);
 	if (now_ns >= client->resume_ns) {

@@ -74,7 +74,7 @@ static void schedule_next(struct runner *runner)
 		runner->instant_wakes = 0;
 
 	/* Deadlines mostly move away, so the timer is left to go off early and be set again. */
-	deadline_ns = min3(client->wake_ns, client->resume_ns, runner->worker_ns);
+	deadline_ns = next_deadline_ns(runner);
 	if (deadline_ns >= runner->timer_ns || atomic_read(&client->causes) & READY_DEADLINE)
 		return;
 	slack_ns = deadline_ns > tcroce_now(client) + FAR_NS ? SLACK_NS : 0;
@@ -87,28 +87,36 @@ static void schedule_next(struct runner *runner)
 /* Builds the frames that the run has made possible, sends them, and drops the QP's lock. */
 void tcroce_run_end_and_send(struct tcroce_qp *qp)
 {
-	struct tcroce_refusals refusals = {};
 	struct runner *runner = runner_of(qp);
+	struct tcroce_tx *tx = &qp->tx;
 
 	if (qp->client.wanted) {
 		tcroce_queues_run(qp);
 		qp->client.wanted = false;
 	}
-	if (qp->tx.open) {
+	if (tx->open) {
 		tcroce_control_send_delayed(qp);
-		tcroce_tx_close(&qp->tx);
+		tcroce_tx_close(tx);
 	}
 	tcroce_bytes_end();
 	schedule_next(runner);
 
-	for (int batch = 0; tcroce_tx_send_queue(&qp->tx, &refusals, batch < MAX_BATCHES); batch++) {
+	for (int batch = 0; !tx->sending && !skb_queue_empty(&tx->queue); batch++) {
+		struct tcroce_refusals refusals = {};
+
+		if (batch == MAX_BATCHES || !tcroce_tx_send_queue(tx, &refusals)) {
+			tcroce_mark_ready_on(&qp->client, READY_FRAMES, tx->cpu);
+			break;
+		}
 		if (unlikely(refusals.frames) && !runner->dead) {
 			tcroce_frames_refused(qp, &refusals);
 			schedule_next(runner);
-			refusals = (struct tcroce_refusals){};
 		}
 	}
-	tcroce_tx_send_and_unlock(&qp->tx);
+	if (skb_queue_empty(&tx->unordered))
+		spin_unlock(&qp->client.lock);
+	else
+		tcroce_tx_send_and_unlock(tx);
 	rcu_read_unlock();
 	tcroce_cpu_unlock_bh();
 }

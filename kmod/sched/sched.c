@@ -10,9 +10,15 @@ static struct proto qp_proto = {
 	.obj_size = sizeof(struct runner),
 };
 
+/* Most timers go off long after the request that set them has been answered. */
 static enum hrtimer_restart deadline_has_come(struct hrtimer *timer)
 {
-	tcroce_mark_ready(&container_of(timer, struct runner, timer)->qp.client, READY_DEADLINE);
+	struct runner *runner = container_of(timer, struct runner, timer);
+
+	guard(spinlock)(&runner->qp.client.lock);
+	runner->timer_ns = TCROCE_NEVER;
+	if (next_deadline_ns(runner) != TCROCE_NEVER)
+		tcroce_mark_ready(&runner->qp.client, READY_DEADLINE);
 	return HRTIMER_NORESTART;
 }
 

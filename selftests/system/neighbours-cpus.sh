@@ -17,7 +17,7 @@ reads_survive_a_spinning_thread() {
 		interval_ms=2000
 	# Started from the other CPU, so that the test can stop it.
 	taskset -pc 0 $BASHPID >/dev/null
-	spawn a taskset -c 1 chrt --fifo 10 sh -c 'while :; do :; done'
+	spawn a taskset -c 1 chrt --fifo 10 sh -c 'while :; do :; done' {GATE}>&-
 	release_herds
 	finish_herds
 	expect_survival
