@@ -61,7 +61,7 @@ struct rx_state {
 	} run;
 
 	/* Clang leaves a type out of the BTF if it first meets it behind a pointer in struct rx. */
-	struct tcroce_peer_state peer_type[0];
+	struct tcroce_peer_state peer_type[];
 };
 
 TCROCE_MAP(tcroce_rx_state, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct rx_state, 1, 0);

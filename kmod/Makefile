@@ -5,9 +5,10 @@ O ?= $(abspath ../build/kmod)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
 INSTALLED = $(DESTDIR)/lib/modules/$(RELEASE)/updates/tcroce.ko
-CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) $(if $(SPARSE),C=2 CF="-Wsparse-error -Wno-context")
+CHECKS = $(if $(WERROR),W=1 KCFLAGS=-Werror) \
+	 $(if $(SPARSE),C=2 CF="-Wsparse-error -Wno-context" TCROCE_APART=y)
 SOURCES = Kbuild $(wildcard *.[ch] */*.[ch] */*/*.[ch])
-SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN) $(TCROCE_APART)
+SETTINGS = $(KDIR) $(RELEASE) $(WERROR) $(SPARSE) $(TCROCE_BUILTIN)
 
 # To Kbuild, O is the kernel's own build directory.
 MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))

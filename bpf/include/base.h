@@ -24,7 +24,7 @@
 
 /* BPF allows eight frames, so the source and not the optimizer says which functions get one. */
 #ifdef __bpf__
-#define inline inline __attribute__((always_inline))
+#define inline __attribute__((always_inline)) inline
 #endif
 
 static inline __u32 min32(__u32 a, __u32 b)

@@ -8,11 +8,12 @@
 
 /* Why a QP is on a ready list. */
 enum tcroce_cause {
-	READY_SEND = BIT(0),		/* it has been posted to, or has room or its turn */
+	READY_SEND = BIT(0),		/* it has been posted to, or its turn has come */
 	READY_PAGED_IN = BIT(1),
 	READY_DEADLINE = BIT(2),	/* one of its deadlines may have come */
 	READY_ACK = BIT(3),		/* an ACK has waited for the frames that came together */
 	READY_FRAMES = BIT(4),		/* its frames have to leave from this list's CPU */
+	READY_ROOM = BIT(5),		/* it had queued all that it may, and half has left */
 };
 
 /* The QPs that a CPU is to run. The scheduler gives the work its function. */

@@ -77,7 +77,7 @@ static void write_space(struct sock *sk)
 	smp_mb__after_atomic();	/* pairs with the barrier in has_room() */
 	if (test_bit(0, &tx->waiting) && charged(tx) <= READ_ONCE(tx->limit) / 2 &&
 	    test_and_clear_bit(0, &tx->waiting))
-		tcroce_mark_ready(tx->client, READY_SEND);
+		tcroce_mark_ready(tx->client, READY_ROOM);
 }
 
 void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client, enum ib_qp_type type)

@@ -80,6 +80,7 @@ static bool run_ready(struct runner *runner, u32 causes)
 	if (!tcroce_run_begin(qp))
 		return false;
 	qp->client.wanted |= causes & READY_SEND;
+	qp->client.wants_worker |= !!(causes & READY_ROOM);
 	if (causes & READY_ACK)
 		tcroce_control_send_delayed(qp);
 	if (causes & READY_PAGED_IN)

@@ -16,7 +16,7 @@ reads_survive_a_spinning_thread() {
 	RUN_UNDER="taskset -c 0" start_herd a b read qps=1 depth=1 size=1048576 warmup_ms=0 \
 		interval_ms=2000
 	# Started from the other CPU, so that the test can stop it.
-	taskset -pc 0 $BASHPID >/dev/null
+	taskset -pc 0 "$BASHPID" >/dev/null
 	spawn a taskset -c 1 chrt --fifo 10 sh -c 'while :; do :; done' {GATE}>&-
 	release_herds
 	finish_herds

@@ -12,7 +12,7 @@ impair() {
 	local port
 
 	for port in to_a to_b; do
-		on switch tc qdisc replace dev $port root netem "$@"
+		on switch tc qdisc replace dev "$port" root netem "$@"
 	done
 }
 

@@ -98,7 +98,7 @@ static void receive(struct herd *h, const struct ibv_wc *wc)
 	uint64_t n;
 
 	if (wc->status || qp >= h->plan->qps)
-		errx(1, "a receive for QP %u ended with: %s", qp, ibv_wc_status_str(wc->status));
+		errx(1, "a message for QP %u ended with: %s", qp, ibv_wc_status_str(wc->status));
 	n = h->members[qp].completed++;
 	verify(h, h->dev.srq ? shared_slot(h, wc->wr_id) : slot(h, qp, n), qp, n);
 	post_receive(h, wc->wr_id);
