@@ -4,10 +4,12 @@
 
 /*
  * On veth each ACK lets the next train go, so a long backlog would keep a softirq going while tasks
- * wait. It is left to the worker. If that gets no CPU in time, a round sends some of it after all.
+ * wait. It is left to the worker. If that gets no CPU for longer than ordinary tasks would keep it,
+ * a round sends some after all, and then more at short intervals until the worker has run.
  */
 #define SOFTIRQ_BACKLOG		SZ_128K
-#define WORKER_PATIENCE_NS	(10 * NSEC_PER_MSEC)
+#define WORKER_PATIENCE_NS	(30 * NSEC_PER_MSEC)
+#define WORKER_STARVED_NS	(4 * NSEC_PER_MSEC)
 
 /* Other CPUs can refill the QP's queue of frames while this one sends, but not for ever. */
 #define MAX_BATCHES		4
@@ -65,7 +67,8 @@ static void schedule_next(struct runner *runner)
 	u64 deadline_ns, slack_ns;
 
 	if (client->wants_worker && runner->worker_ns == TCROCE_NEVER)
-		runner->worker_ns = tcroce_now(client) + WORKER_PATIENCE_NS;
+		runner->worker_ns = tcroce_now(client) +
+				    (work_pending(&runner->work) ? WORKER_STARVED_NS : WORKER_PATIENCE_NS);
 	if (client->wants_worker || client->events)
 		queue_work(tcroce_workers, &runner->work);
 	if (unlikely(client->wake_ns < runner->timer_ns && client->wake_ns <= tcroce_now(client)))
