@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * CRC-32 by shifts, for a 64-bit CPU that cannot multiply without carries.
- * The rows "wall-write*" need it, as emulated CPUs are such. Compiles on the host too.
+ * Emulated CPUs often lack it. Compiles on the host too.
  *
  * x^300 + x^155 + x^117 + x^89 + 1 is a multiple of the CRC's polynomial. So a bit
  * can be taken out of the message and XORed in 145, 183, 211 and 300 bits later,

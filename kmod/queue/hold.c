@@ -29,7 +29,7 @@ struct tcroce_hold {
 	struct list_head chains[CHAINS];	/* by slot % CHAINS, each in order of arrival */
 	DECLARE_BITMAP(covered, SLOTS);
 	u32 count;			/* bits in covered */
-	struct list_head spares;	/* used once already; the row "net-loss-1" needs them */
+	struct list_head spares;	/* kept for reuse, as a lossy path would allocate all the time */
 };
 
 static u32 held_cost(u32 room)
