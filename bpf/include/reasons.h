@@ -25,11 +25,14 @@ enum tcroce_reason {
 /* Where a value of a reason lies in tcroce_why.value. */
 #define WHY_AT(name, member)	(__builtin_offsetof(struct why_##name, member) / sizeof(__u64))
 
+#define WHY_COUNT(...)	WHY_NINTH(__VA_ARGS__, 7, 6, 5, 4, 3, 2, 1, 0)
+#define WHY_NINTH(name, a, b, c, d, e, f, g, count, ...)	(count)
+
 /* REASON_name, if as many values follow as that reason has. */
 #define WHY_CHECKED(name, ...)								\
 	(REASON_##name + 0 * sizeof(struct {							\
-		_Static_assert(sizeof((__u64[]){ 0, ##__VA_ARGS__ }) ==				\
-			       sizeof(__u64) + sizeof(struct why_##name),			\
+		_Static_assert(WHY_COUNT(0, ##__VA_ARGS__) * sizeof(__u64) ==			\
+			       sizeof(struct why_##name),					\
 			       "reasons.def lists other values for " #name);			\
 	}))
 
