@@ -9,7 +9,6 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
-#include "../bpf/include/qp_steps.h"
 #include "../bpf/include/reason_text.h"
 #include "provider.h"
 
@@ -57,10 +56,8 @@ static void hear(struct ibv_context *ctx)
 	struct tcroce_record record;
 	int saved = errno;
 
-	for (int left = REASONS; left && call(ctx, TCROCE_METHOD_HEAR, &record, sizeof(record)); left--) {
-		step_refine(&record.why);
+	for (int left = REASONS; left && call(ctx, TCROCE_METHOD_HEAR, &record, sizeof(record)); left--)
 		print(&record.why);
-	}
 	errno = saved;
 }
 

@@ -88,7 +88,7 @@ void guess_modify(struct ibv_qp *qp, int err, const struct ibv_qp_attr *attr, in
 {
 	if (mask & IBV_QP_STATE && attr->qp_state <= IBV_QPS_RTS && attr->qp_state > qp->state + 1)
 		offer(qp->context, qp->qp_num,
-		      WHY(bad_transition, qp->state, attr->qp_state, qp->qp_type, mask));
+		      WHY(bad_transition, qp->state, attr->qp_state));
 	else if (mask & IBV_QP_PORT && attr->port_num != 1)
 		offer(qp->context, qp->qp_num, WHY(out_of_range, FIELD_port_num, attr->port_num, 1, 1));
 	else if (mask & IBV_QP_AV)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Why ibv_modify_qp() refused a step, for the command and the provider. The RDMA core says only no,
- * so the module records every such refusal as a bad_transition with the attributes that were given.
- * Whoever shows the record finds the cause here, by the rules of IBA 11.2.4.2.
+ * Why ibv_modify_qp() refused a step. The RDMA core decides, but says only no. These functions find
+ * the attribute that is missing or too many, by the rules of IBA 11.2.4.2.
  */
 #ifndef TCROCE_QP_STEPS_H
 #define TCROCE_QP_STEPS_H
@@ -82,32 +81,27 @@ static inline struct step step_for(__u64 from, __u64 to, __u32 type)
 	return step;
 }
 
-static inline void step_blame(struct tcroce_why *why, enum tcroce_reason reason, __u64 to, __u64 mask)
+/* Returns the reason for a refused step. Sets *@to to the step meant, and *@mask to the bits at fault. */
+static inline enum tcroce_reason step_blame(__u32 from, __u32 *to, __u32 type, __u32 *mask)
 {
-	why->reason = reason;
-	why->value[WHY_AT(bad_transition, to)] = to;
-	why->value[reason == REASON_missing_attribute ? WHY_AT(missing_attribute, attr_mask) :
-							WHY_AT(extra_attribute, attr_mask)] = mask;
-}
-
-/* Turns a bad_transition into the reason that says more, if there is one. Leaves others alone. */
-static inline void step_refine(struct tcroce_why *why)
-{
-	__u64 from = why->value[WHY_AT(bad_transition, from)], to = why->value[WHY_AT(bad_transition, to)];
-	__u64 mask = why->value[WHY_AT(bad_transition, attr_mask)];
-	__u32 type = why->value[WHY_AT(bad_transition, qp_type)];
-	struct step step = step_for(from, to, type), next = step_for(from, from + 1, type);
+	struct step step = step_for(from, *to, type), next = step_for(from, from + 1, type);
 	/* Without IB_QP_STATE, the core adds the port to an address. */
-	__u64 given = mask & STEP_AV ? mask & ~STEP_PORT : mask;
+	__u32 given = *mask & STEP_AV ? *mask & ~STEP_PORT : *mask;
 
-	if (why->reason != REASON_bad_transition)
-		return;
-	if (!(mask & STEP_STATE) && from < QPS_RTS && !(next.needed & ~given) && !(given & ~next.optional))
-		step_blame(why, REASON_missing_attribute, from + 1, STEP_STATE);
-	else if (step.exists && step.needed & ~mask)
-		step_blame(why, REASON_missing_attribute, to, step.needed & ~mask);
-	else if (step.exists && mask & ~step.optional)
-		step_blame(why, REASON_extra_attribute, to, mask & ~step.optional);
+	if (!(*mask & STEP_STATE) && from < QPS_RTS && !(next.needed & ~given) && !(given & ~next.optional)) {
+		*to = from + 1;
+		*mask = STEP_STATE;
+		return REASON_missing_attribute;
+	}
+	if (step.exists && step.needed & ~*mask) {
+		*mask = step.needed & ~*mask;
+		return REASON_missing_attribute;
+	}
+	if (step.exists && *mask & ~step.optional) {
+		*mask &= ~step.optional;
+		return REASON_extra_attribute;
+	}
+	return REASON_bad_transition;
 }
 
 #endif /* TCROCE_QP_STEPS_H */

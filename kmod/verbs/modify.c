@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Modifying and querying a QP's attributes. */
+#include "bpf/include/qp_steps.h"
 #include "private.h"
 
 #define MAX_TIMER_CODE	31
@@ -41,7 +42,19 @@ static int check_values(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 	return 0;
 }
 
-/* The core decides. bpf/include/qp_steps.h finds out why, for whoever reads the record. */
+static noinline int refuse_step(struct tcroce_qp *qp, u32 from, u32 to, u32 mask)
+{
+	enum tcroce_reason reason = step_blame(from, &to, qp->type, &mask);
+	struct ib_device *ibdev = qp->ibqp->device;
+	u32 qpn = qp->client.qpn;
+
+	if (reason == REASON_missing_attribute)
+		return tcroce_refused(ibdev, qpn, -EINVAL, WHY(missing_attribute, from, to, mask));
+	if (reason == REASON_extra_attribute)
+		return tcroce_refused(ibdev, qpn, -EINVAL, WHY(extra_attribute, from, to, qp->type, mask));
+	return tcroce_refused(ibdev, qpn, -EINVAL, WHY(bad_transition, from, to));
+}
+
 static int check_step(struct tcroce_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_qp_state from = qp->attr.qp_state, to = mask & IB_QP_STATE ? attr->qp_state : from;
@@ -52,7 +65,7 @@ static int check_step(struct tcroce_qp *qp, const struct ib_qp_attr *attr, int m
 				      WHY(wrong_state, attr->cur_qp_state, from));
 	if ((u32)to <= IB_QPS_ERR && ib_modify_qp_is_ok(from, to, qp->type, mask))
 		return 0;
-	return tcroce_refused(ibdev, qp->client.qpn, -EINVAL, WHY(bad_transition, from, to, qp->type, mask));
+	return refuse_step(qp, from, to, mask);
 }
 
 /* The core finds the peer's MAC for processes only, and SMC-R expects it too. */

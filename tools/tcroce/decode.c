@@ -7,7 +7,6 @@
 #include "json.h"
 #include "names.h"
 #include "parse.h"
-#include "qp_steps.h"
 #include "reason_text.h"
 #include "text.h"
 #include "util.h"
@@ -164,11 +163,8 @@ void decode_state(const struct state_event *state)
 		word("status", NULL, wc_status_name(state->status));
 }
 
-void decode_reason(const struct tcroce_why *recorded)
+void decode_reason(const struct tcroce_why *why)
 {
-	struct tcroce_why refined = *recorded, *why = &refined;
-
-	step_refine(why);
 	word("event", NULL, "reason");
 	if (decode_as_json) {
 		json_why(why);

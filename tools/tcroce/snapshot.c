@@ -7,7 +7,6 @@
 #include <bpf/libbpf.h>
 
 #include "bound.h"
-#include "qp_steps.h"
 #include "snapshot.h"
 #include "text.h"
 #include "util.h"
@@ -142,7 +141,6 @@ int records_read(struct tcroce_record **records, size_t *count)
 	*count = 0;
 	for_each(record, *records, total) {
 		record->owner[sizeof(record->owner) - 1] = 0;
-		step_refine(&record->why);
 		if (record->last_ns)
 			(*records)[(*count)++] = *record;
 	}
