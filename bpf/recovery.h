@@ -294,10 +294,14 @@ static inline void recovery_note_silence(const struct rx *rx, bool timed_out)
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	if (rx->peer->heard_ns > req->retry.sent_ns)
+	if (rx->peer->heard_ns > req->retry.sent_ns) {
 		req->silence_flags &= ~SILENCE_OF_ALL;
-	else if (timed_out || req->silences >= SILENCES_TO_GO_BACK - 1)
-		req->silence_flags |= SILENCE_OF_ALL;
+	} else {
+		if (timed_out || req->silences >= SILENCES_TO_GO_BACK - 1)
+			req->silence_flags |= SILENCE_OF_ALL;
+		/* The next in line would send this QP's share at once, into a queue that may be full. */
+		turn_begin_scouting(peer_line(rx, recovery_way(rx)));
+	}
 	if (req->retry.try_us >= RTT_TRY_CLEAN_US)
 		req->silence_flags |= SILENCE_LONG;
 	req->silences = min32(req->silences + 1, SILENCES_TO_GO_BACK);
@@ -328,7 +332,8 @@ static inline void recovery_try_answered(const struct rx *rx, enum tcroce_way wa
 
 /*
  * Silence: the tail was lost, or a NAK, or a retransmission. The newest packet
- * makes a tcroce peer report all that it lacks, and the oldest is likely among it.
+ * makes a tcroce peer report all that it lacks, and the oldest is likely among it. While the QP is
+ * going back, the newest is not in flight and cannot be sent out of turn, so it goes back again.
  */
 static __subprogram int recovery_try_again(const struct rx *rx, bool timed_out)
 {
@@ -340,7 +345,8 @@ static __subprogram int recovery_try_again(const struct rx *rx, bool timed_out)
 	if (req->silences >= SILENCES_TO_MOVE || rx->config->no_recovery)
 		detour_take(rx);
 
-	if (!rx_selective(rx) || req->silences == SILENCES_TO_GO_BACK || req->went_back) {
+	if (!rx_selective(rx) || req->silences == SILENCES_TO_GO_BACK || req->went_back ||
+	    bpf_tcroce_status(rx->qp) & QP_GOING_BACK) {
 		recovery_go_back(rx);
 		return 0;
 	}

@@ -63,6 +63,7 @@ enum tcroce_status {
 #define QP_PAGING		0x1	/* it waits for a page of its own */
 #define QP_QUEUED		0x2	/* its frames have not left the host */
 #define QP_TRAINS_STAY_WHOLE	0x4	/* the kernel does not cut its trains */
+#define QP_GOING_BACK		0x8	/* it has not yet sent everything again since it went back */
 
 enum tcroce_control_mode {
 	CONTROL_AT_ONCE,

@@ -24,6 +24,7 @@
 #define RETRY_MAX_DOUBLINGS	16
 #define RETRY_TRIES_PER_TIMEOUT	8	/* enough to find a path that works both ways */
 #define RETRY_PATH_EXCUSES	3	/* for each timeout that counts */
+#define RETRY_LEAVING_TIMES	3
 
 #define RETRY_QUEUED_NS		4000000
 #define RETRY_REFUSED_PAUSE_NS	500000
@@ -202,15 +203,22 @@ static inline __u64 retry_last_try_lasts_ns(const struct retry_context *c)
 	return max64(c->timeout_ns, rtt_answer_ns(c->path) ?: RTT_UNMEASURED_US * 1000ull);
 }
 
-/* When a QP leaves the line for its last try. The lines of QPs that await a receive move anyway. */
+/*
+ * When a QP leaves the line for its last tries. If all left together, one full queue could drop
+ * every try. So some leave a few timeouts early, but none in the first half of its wait. The lines
+ * of QPs that await a receive move anyway.
+ */
 static inline __u64 retry_leave_line_ns(const struct retry_context *c)
 {
-	__u64 deadline_ns = retry_deadline_ns(c);
+	__u64 since_ns = retry_silent_since_ns(c), whole_ns = retry_deadline_ns(c) - since_ns;
+	__u64 wait_ns = whole_ns - min64(whole_ns, retry_last_try_lasts_ns(c));
+	__u64 early_ns = ((__u32)c->retry->began_ns * 0x9e3779b1u >> 24) % RETRY_LEAVING_TIMES * c->timeout_ns;
 
 	if (!c->timeout_ns || c->retry->after_rnr || c->retry->unanswered)
 		return TCROCE_NEVER;
-	return max64(deadline_ns - min64(deadline_ns, retry_last_try_lasts_ns(c)),
-		     retry_silent_since_ns(c) + rtt_stall_us(c->path) * 1000ull);
+	if (wait_ns > whole_ns / 2 + early_ns)
+		wait_ns -= early_ns;
+	return since_ns + max64(wait_ns, rtt_stall_us(c->path) * 1000ull);
 }
 
 /* When retry_expire() next has something to do, while requests are outstanding or in line. */

@@ -75,14 +75,19 @@ static inline void turn_begin_round(struct tcroce_line *line, __u64 now_ns)
 	line->round_ns = now_ns;
 }
 
+/* A full window is written off in every second round, so scouting lasts for two. */
+static inline void turn_begin_scouting(struct tcroce_line *line)
+{
+	line->scouting_rounds = 2;
+}
+
 /* Ends the round if a packet that was sent in it has been answered. */
 static inline void turn_follow_answers(struct tcroce_line *line)
 {
 	if (!line->answered_ns || line->answered_ns < line->round_ns)
 		return;
-	/* A full window is written off in every second round. */
 	if (line->older >= max32(line->grant.window / 4, TURN_MUCH_WRITTEN_OFF))
-		line->scouting_rounds = 2;
+		turn_begin_scouting(line);
 	else if (line->scouting_rounds)
 		line->scouting_rounds--;
 	if (!line->scouting_rounds)

@@ -211,6 +211,7 @@ static void run_programs(struct qp *qp, const struct packet *packet)
 	host.wake_ns = qp->wake_ns;
 	host.resends = 0;
 	host.status = 0;
+	host.qp_status = qp->send_psn != req->next_psn ? QP_GOING_BACK : 0;
 	model_resume(qp->kind == READER);
 	if (packet)
 		host_arrive(packet->opcode, packet->psn, packet->syndrome);

@@ -89,6 +89,7 @@ TEST(a_qp_in_line_for_a_dead_peer_tries_out_of_turn_and_fails_on_time)
 
 		join_line();
 		host.peer.paths[WAY_OUT].rtt_us = rtts_us[i];
+		host_wait(0, true);
 		start_ns = host.now_ns;
 		while (!has_left_line())
 			wait_for_wake_up();
@@ -98,6 +99,48 @@ TEST(a_qp_in_line_for_a_dead_peer_tries_out_of_turn_and_fails_on_time)
 		/* Without a round-trip time, the last try gets 200 ms, which are not quite 3 timeouts. */
 		CHECK_EQ(host.now_ns - start_ns, rtts_us[i] ? 8 * TIMEOUT_NS : 11 * TIMEOUT_NS - 200000000);
 		CHECK_EQ(host.status, STATUS_RETRY_EXC_ERR);
+	}
+}
+
+TEST(qps_in_line_for_a_silent_peer_do_not_all_leave_at_once)
+{
+	__u32 timeouts_waited = 0;
+
+	for (int qp = 0; qp < 32; qp++) {
+		__u64 start_ns;
+
+		host_reset(QPT_RC, false, 0);
+		host.peer.paths[WAY_OUT].rtt_us = 100;
+		host.now_ns += qp * 1000;
+		start_ns = host.now_ns;
+		retry_start(&host.entry->requester.retry, true, true, start_ns);
+		for (host_wait(0, true); !has_left_line();)
+			wait_for_wake_up();
+		timeouts_waited |= 1 << (host.now_ns - start_ns) / TIMEOUT_NS;
+	}
+	CHECK_EQ(timeouts_waited, 1 << 5 | 1 << 6 | 1 << 7);
+}
+
+TEST(the_qps_behind_one_that_meets_silence_begin_as_scouts)
+{
+	post_one();
+	while (!has_left_line())
+		wait_for_wake_up();
+	CHECK(host.peer.lines[LINE_OUT].scouting_rounds);
+}
+
+/* One resend goes back; two are of the oldest and the newest packet. */
+TEST(a_try_goes_back_if_the_newest_packet_is_not_in_flight)
+{
+	for (int going_back = 0; going_back < 2; going_back++) {
+		post_one();
+		model_post(4, false);
+		host.entry->peer_is_tcroce = true;
+		host.peer.paths[WAY_OUT].rtt_us = 100;
+		host.qp_status = going_back ? QP_GOING_BACK : 0;
+		while (!host.resends)
+			wait_for_wake_up();
+		CHECK_EQ(host.resends, going_back ? 1 : 2);
 	}
 }
 
