@@ -37,8 +37,8 @@ static inline struct retry_context recovery_context(const struct rx *rx)
 	const struct tcroce_congestion *path = peer_timed_path(rx->peer, recovery_way(rx));
 	struct tcroce_requester *req = &rx->entry->requester;
 
-	if (req->silences >= SILENCES_TO_MOVE && path->rtt_us)
-		req->retry.try_us = max32(rtt_retry_us(path), RTT_TRY_LOSSY_US);
+	if (req->silences >= (rtt_is_guessed(path) ? 1 : SILENCES_TO_MOVE) && path->rtt_us)
+		req->retry.try_us = max32(path->rtt_us + rtt_repair_us(path), RTT_TRY_LOSSY_US);
 	else
 		req->retry.try_us = rtt_try_us(path, req->silence_flags & SILENCE_LONG, rx_now(rx));
 	return (struct retry_context){
@@ -200,7 +200,8 @@ static inline void pass_end(const struct repair_pass *pass)
 {
 	const struct rx *rx = pass->rx;
 
-	repair_end(pass->repair, rx_now(rx) + rtt_answer_ns(peer_timed_path(rx->peer, pass_way(pass))));
+	repair_end(pass->repair,
+		   rx_now(rx) + rtt_repair_us(peer_timed_path(rx->peer, pass_way(pass))) * 1000ull);
 }
 
 static long pass_reported_range(__u64 index, void *context)

@@ -18,7 +18,8 @@ static inline void requester_heard(const struct rx *rx, enum tcroce_way way)
 	struct tcroce_congestion *cc = peer_path(rx, way);
 
 	if (!cc->rtt_us)
-		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.asked_ns);
+		rtt_guess(cc, rx_now(rx) - rx->entry->requester.retry.sent_ns,
+			  rx_now(rx) - rx->entry->requester.retry.asked_ns);
 	rx->entry->requester.answered = true;
 	rx->entry->requester.way = way;
 	rx->state->run.heard |= 1 << way;

@@ -106,10 +106,27 @@ static inline void rtt_start_from(struct tcroce_congestion *cc, const struct tcr
 	cc->min_rtt_ns = other->min_rtt_ns;
 }
 
-/* If the first packets are lost, there is no sample for long. Any answer gives a bound. */
-static inline void rtt_guess(struct tcroce_congestion *cc, __u64 waited_ns)
+static inline __u32 rtt_guessed_us(__u64 waited_ns)
 {
-	cc->rtt_us = (__u32)min64(waited_ns, RTT_UNMEASURED_US * 1000) / 1000 + 1;
+	return (__u32)min64(waited_ns, RTT_UNMEASURED_US * 1000) / 1000 + 1;
+}
+
+/*
+ * If the first packets are sent again, there is no sample for long. The first answer has come
+ * @least_ns after the last try, and @most_ns after the first. The last is taken to be the one that
+ * was answered, and the variation covers the first, so that a slow path still gets measured.
+ */
+static inline void rtt_guess(struct tcroce_congestion *cc, __u64 least_ns, __u64 most_ns)
+{
+	__u32 most_us = rtt_guessed_us(most_ns);
+
+	cc->rtt_us = rtt_guessed_us(min64(least_ns, most_ns));
+	cc->rtt_var_us = (most_us + most_us / 4 - cc->rtt_us) / 2;
+}
+
+static inline bool rtt_is_guessed(const struct tcroce_congestion *cc)
+{
+	return !cc->min_rtt_us && cc->rtt_var_us;
 }
 
 /* A try has spoilt a sample. If the path has slowed, all would be, unless tries come later. */
@@ -127,6 +144,12 @@ static inline __u32 rtt_answer_us(const struct tcroce_congestion *cc)
 static inline __u64 rtt_answer_ns(const struct tcroce_congestion *cc)
 {
 	return rtt_answer_us(cc) * 1000ull;
+}
+
+/* The same once a packet is known or suspected to be lost. A guess's variation is left out then. */
+static inline __u32 rtt_repair_us(const struct tcroce_congestion *cc)
+{
+	return rtt_is_guessed(cc) ? cc->rtt_us + cc->rtt_us / 4 : rtt_answer_us(cc);
 }
 
 /* The least time between two tries. */

@@ -206,6 +206,14 @@ TEST(a_qp_in_search_of_a_path_tries_often_although_the_rtt_is_in_doubt)
 	CHECK(host.entry->counters.path_moves > 6 * TIMEOUT_NS / 10000000);
 }
 
+TEST(a_round_trip_that_is_only_guessed_does_not_keep_tries_far_apart)
+{
+	post_one();
+	rtt_guess(&host.peer.paths[WAY_OUT], TIMEOUT_NS / 8, 2 * TIMEOUT_NS);
+	wait_for_failure();
+	CHECK(host.resends > 10);
+}
+
 TEST(the_responder_moves_although_the_first_try_reached_it_only_in_part)
 {
 	host_reset(QPT_RC, false, 0);
