@@ -49,6 +49,25 @@ void tcroce_cq_notify(struct tcroce_cq *cq)
 		atomic_inc(&cq->notifications);
 }
 
+void tcroce_cq_tell_overflow(struct work_struct *work)
+{
+	struct ib_cq *ibcq = &container_of(work, struct tcroce_cq, overflow_work)->ibcq;
+	struct ib_event event = { ibcq->device, .element.cq = ibcq, IB_EVENT_CQ_ERR };
+
+	if (ibcq->event_handler)
+		ibcq->event_handler(&event, ibcq->cq_context);
+}
+
+/* Under cq->lock. A user is told at once, so that the events of the CQ's QPs cannot come first. */
+static noinline void overflow(struct tcroce_cq *cq)
+{
+	cq->overflowed = true;
+	if (cq->user)
+		tcroce_cq_tell_overflow(&cq->overflow_work);
+	else
+		queue_work(system_bh_wq, &cq->overflow_work);
+}
+
 /* Under cq->lock, for a completion that may have made an event @due. Is one to be given now? */
 static noinline bool moderate(struct tcroce_cq *cq, bool due, bool urgent)
 {
@@ -86,10 +105,8 @@ void cq_post(struct tcroce_qp *qp, struct tcroce_cq *cq, struct ib_wc *wc, bool 
 	spin_lock(&cq->lock);
 	next = tcroce_ring_next(&cq->ring, cq->producer);
 	if (unlikely(cq->overflowed || cq_waiting(cq) >= cq->ibcq.cqe)) {
-		if (!cq->overflowed && !cq->ignores_overflow) {
-			cq->overflowed = true;
-			queue_work(system_bh_wq, &cq->overflow_work);
-		}
+		if (!cq->overflowed && !cq->ignores_overflow)
+			overflow(cq);
 		spin_unlock(&cq->lock);
 		if (!cq->ignores_overflow)
 			qp->overflowed_cqe = cq->ibcq.cqe;

@@ -261,6 +261,7 @@ void tcroce_queues_init(struct tcroce_qp *qp, enum ib_qp_type type);
 struct tcroce_peer *tcroce_peer_get(const struct tcroce_dev *dev, const struct tcroce_av *av);
 void tcroce_peer_put(struct tcroce_peer *peer);
 void tcroce_cq_notify(struct tcroce_cq *cq);
+void tcroce_cq_tell_overflow(struct work_struct *work);
 void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
 
 /* All that follows needs the QP's lock. For the scheduler: */

@@ -108,15 +108,6 @@ void tcroce_cq_wait_for_handler(struct tcroce_cq *cq)
 		fsleep(100);
 }
 
-static void overflow_work(struct work_struct *work)
-{
-	struct ib_cq *ibcq = &container_of(work, struct tcroce_cq, overflow_work)->ibcq;
-	struct ib_event event = { ibcq->device, .element.cq = ibcq, IB_EVENT_CQ_ERR };
-
-	if (ibcq->event_handler)
-		ibcq->event_handler(&event, ibcq->cq_context);
-}
-
 static struct tcroce_area *create_ring(struct ib_cq *ibcq, struct tcroce_ring *ring, u32 cqe,
 				       struct ib_udata *udata)
 {
@@ -162,7 +153,7 @@ static int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 	spin_lock_init(&cq->poll_lock);
 	hrtimer_setup(&cq->moderation_timer, moderation_ends, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 	INIT_WORK(&cq->notify_work, notify_work);
-	INIT_WORK(&cq->overflow_work, overflow_work);
+	INIT_WORK(&cq->overflow_work, tcroce_cq_tell_overflow);
 
 	err = tcroce_quota_take(ibcq->device, QUOTA_CQ, cq->user);
 	if (err)
