@@ -176,7 +176,7 @@ static inline void pass_begin(struct repair_pass *pass, __u32 delivered)
 					 rx_now(pass->rx));
 }
 
-static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, __u32 end)
+static inline void pass_hole(const struct repair_pass *pass, __u32 start, __u32 end)
 {
 	const struct rx *rx = pass->rx;
 	struct tcroce_requester *req = &rx->entry->requester;
@@ -184,7 +184,7 @@ static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, _
 	start = repair_from(pass->repair, pass->overdue_end, start, end);
 	end = psn_earlier(end, psn_add(start, rx->state->repairs_left));
 	if (start == end)
-		return 0;
+		return;
 	rx->state->repairs_left -= psn_distance(start, end);
 	repair_resent(pass->repair, end);
 	/* Karn's rule: the answer could be to either copy. */
@@ -193,7 +193,6 @@ static __subprogram int pass_hole(const struct repair_pass *pass, __u32 start, _
 	peer_path_lost(peer_path(rx, pass_way(pass)), psn_distance(start, end), rx_now(rx));
 	req->retry.sent_ns = rx_now(rx);
 	bpf_tcroce_resend(rx->qp, pass->mode, start, psn_distance(start, end));
-	return 0;
 }
 
 static inline void pass_end(const struct repair_pass *pass)
