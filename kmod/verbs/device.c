@@ -254,16 +254,22 @@ int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void 
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(info);
 	struct tcroce_dev *dev;
+	bool new_mac = false;
 	int bucket;
 
-	guard(mutex)(&devices_lock);
+	mutex_lock(&devices_lock);
 	hash_for_each(tcroce_devices, bucket, dev, by_netdev) {
 		if (event == NETDEV_CHANGEADDR)
-			tcroce_gids_follow_mac(dev, ndev);
+			new_mac |= tcroce_gids_follow_mac(dev, ndev);
 		else if (dev->ndev == ndev)
 			interface_event(dev, event);
 		else if (event == NETDEV_UNREGISTER)
 			tcroce_groups_follow(dev, ndev, false);
 	}
+	mutex_unlock(&devices_lock);
+
+	/* A peer's neighbour entry would keep the old MAC for longer than its QPs keep trying. */
+	if (new_mac)
+		__netdev_notify_peers(ndev);
 	return NOTIFY_DONE;
 }

@@ -94,9 +94,11 @@ static int tcroce_del_gid(const struct ib_gid_attr *attr, void **context)
 	return 0;
 }
 
-/* The core keeps a GID as it is when its interface gets another MAC. */
-void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev)
+/* The core keeps a GID as it is when its interface gets another MAC. False if @ndev has no GID. */
+bool tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev)
 {
+	bool found = false;
+
 	guard(mutex)(&dev->address_lock);
 	for (int i = 0; i < TCROCE_GIDS; i++) {
 		struct tcroce_address *address = &dev->addresses[i];
@@ -107,7 +109,9 @@ void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *nde
 		memcpy(address->key.mac, ndev->dev_addr, ETH_ALEN);
 		announce(dev, address);
 		withdraw(dev, &old);
+		found = true;
 	}
+	return found;
 }
 
 const struct ib_device_ops tcroce_gid_ops = {

@@ -75,7 +75,7 @@ void outlast_removals(struct net *net);
 int tcroce_netdev_event(struct notifier_block *block, unsigned long event, void *info);
 
 /* gid.c */
-void tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev);
+bool tcroce_gids_follow_mac(struct tcroce_dev *dev, const struct net_device *ndev);
 
 /* helper.c */
 int tcroce_helper_attach(struct net_device *ndev);

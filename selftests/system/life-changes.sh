@@ -83,6 +83,17 @@ mac_changes() {
 	connects
 }
 
+# The host that changes sends nothing of its own, so only an announcement can tell its peer.
+mac_changes_at_a_silent_host() {
+	two_hosts
+	start_between ib_write_bw -D 1000 -s 16384
+	wait_for has_sent $(($(packets_sent) + 200))
+	ip_on b "link set eth0 address 02:00:00:00:00:bb"
+	wait_for has_sent $(($(packets_sent) + 2000))
+	kill -0 "$CLIENT_PID"
+	stop_stream
+}
+
 address_changes() {
 	two_hosts
 	start_doomed_stream -e
@@ -118,7 +129,8 @@ interface_moves() {
 }
 
 for name in link_flaps link_flaps_without_programs mtu_grows mtu_shrinks_below_the_path \
-	    mac_changes address_changes interface_is_renamed interface_moves; do
+	    mac_changes mac_changes_at_a_silent_host address_changes interface_is_renamed \
+	    interface_moves; do
 	check "$name" "$name"
 done
 finish
