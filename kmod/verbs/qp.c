@@ -42,29 +42,17 @@ static int check_caps(struct ib_device *ibdev, const struct ib_qp_init_attr *ini
 
 static int check_init(const struct ib_qp_init_attr *init, bool user)
 {
-	switch (init->qp_type) {
-	case IB_QPT_GSI:
-		if (user)
-			return -EOPNOTSUPP;
-		fallthrough;
-	case IB_QPT_RC:
-	case IB_QPT_UC:
-	case IB_QPT_UD:
-		if (!init->send_cq || !init->recv_cq ||
-		    (init->srq && init->srq->srq_type != IB_SRQT_BASIC))
-			return -EINVAL;
-		break;
-	case IB_QPT_XRC_INI:
-		if (!init->send_cq)
-			return -EINVAL;
-		break;
-	case IB_QPT_XRC_TGT:
-		if (!init->xrcd)
-			return -EINVAL;
-		break;
-	default:
+	enum ib_qp_type type = init->qp_type;
+	bool xrc = type == IB_QPT_XRC_INI || type == IB_QPT_XRC_TGT;
+	bool basic = type == IB_QPT_RC || type == IB_QPT_UC || type == IB_QPT_UD ||
+		     (type == IB_QPT_GSI && !user);
+
+	if (!xrc && !basic)
 		return -EOPNOTSUPP;
-	}
+	if (has_sq(init) ? !init->send_cq : !init->xrcd)
+		return -EINVAL;
+	if (basic && (!init->recv_cq || (init->srq && init->srq->srq_type != IB_SRQT_BASIC)))
+		return -EINVAL;
 	return init->create_flags || init->rwq_ind_tbl ? -EOPNOTSUPP : 0;
 }
 
