@@ -176,13 +176,20 @@ static inline void turn_exceed_window(struct tcroce_line *line, __u64 now_ns)
 	line->scouts--;
 }
 
+/* A few lone packets may go ahead of each turn, and any number while half of the window is idle. */
+static inline bool turn_may_overtake(const struct tcroce_line *line)
+{
+	return line->overtakes < min32(line->turn, line->grant.least_read) ||
+	       (!line->open_ns && turn_in_flight(line) < line->grant.least_read);
+}
+
 /* The QP has to wait, unless it may go ahead of bulk with a lone packet. */
 static inline __u32 turn_wait(struct tcroce_line *line, struct tcroce_ticket *ticket,
 			      enum turn_position position, enum turn_move *move)
 {
 	if (position == TURN_FIRST || position == TURN_BEHIND)
 		return 0;
-	if (ticket->lone && line->overtakes < min32(line->turn, line->grant.least_read)) {
+	if (ticket->lone && turn_may_overtake(line)) {
 		line->overtakes++;
 		return 1;
 	}

@@ -49,6 +49,28 @@ TEST(a_share_is_written_off_once_a_later_round_has_been_answered)
 	CHECK_EQ(turn_in_flight(&line), 4);
 }
 
+static bool overtakes(void)
+{
+	struct tcroce_ticket ticket = {};
+	enum turn_move move;
+
+	turn_ask(&ticket, 1, false, 1);
+	return turn_take(&line, &(struct tcroce_share){}, &ticket, TURN_OUTSIDE, &move, now);
+}
+
+TEST(lone_packets_go_ahead_without_limit_only_while_half_of_the_window_is_idle)
+{
+	int ahead = 0;
+
+	line.grant = grant_for(32);
+	for (int i = 0; i < 100; i++)
+		CHECK(overtakes());
+	CHECK_EQ(take(TURN_FIRST), TURN_PACKETS);
+	for (int i = 0; i < 100; i++)
+		ahead += overtakes();
+	CHECK_EQ(ahead, TURN_PACKETS);
+}
+
 TEST(each_stall_sends_four_times_the_scouts_and_an_answer_stops_them)
 {
 	CHECK_EQ(take(TURN_ALONE) + take(TURN_ALONE) + take(TURN_ALONE), 32);
