@@ -131,6 +131,15 @@ TEST(one_long_silence_halves_the_threshold_once)
 	CHECK_EQ(cc.threshold, 50 * CC_PACKET);
 }
 
+TEST(each_further_silence_halves_the_window_down_to_its_least)
+{
+	settle(MS);
+	for (int silence = 0; silence < 10; silence++, now += 200 * MS)
+		cc_timed_out(&cc, now, now + 100 * MS);
+	CHECK_EQ(cc.window, 1);
+	CHECK_EQ(cc.fine_window, CC_MIN_WINDOW);
+}
+
 TEST(heavy_loss_is_not_random_although_it_shows_no_queue)
 {
 	settle(MS);
