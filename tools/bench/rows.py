@@ -257,14 +257,19 @@ def _crowds() -> list[Row]:
     lost = Figure("lost", "QPs", lower_is_better=True)
     worst = Figure("worst_ns", "ms", 1e-6, lower_is_better=True)
 
-    def into_srq(qps: int) -> Members:
-        return Members((Flow("send", 4 * KIB, f"herd=1 depth=1 srq=64 qps={qps}"),), path=ETHERNET,
-                       warmup=1 + qps / 2500, seconds=3)
+    def into_srq(qps: int, late_ms: int = 0) -> Members:
+        """Unless the receiver starts late, it keeps up, and the SRQ is seldom empty."""
+        flow = Flow("send", 4 * KIB, f"herd=1 depth=1 srq=64 qps={qps} late_ms={late_ms}")
+        return Members((flow,), path=ETHERNET, warmup=1 + qps / 2500 + late_ms / 1000, seconds=3)
 
     poller = Members((Flow("write", MIB, "herd=1 depth=1 poll=1", realtime=True),), seconds=2)
     return [
         Row("srq", "2,000 QPs into an SRQ of 64, messages", TIMED, into_srq(2000), PER_SECOND,
             times_rxe=2, transports=RDMA),
+        # Soft-RoCE has crashed its guest in this row.
+        Row("srq-empty", "That rate once all have found it empty, over the above", TIMED,
+            into_srq(2000, 1000), Figure("per_s", "ratio"), into_srq(2000), bound=0.5,
+            transports=(TCROCE,)),
         Row("srq-lost", "2,000 QPs into an SRQ of 64, lost", TIMED, into_srq(2000), lost, bound=0,
             transports=RDMA),
         Row("srq-scale", "10,000 QPs into that SRQ over 1,000", TIMED, into_srq(10000),

@@ -235,6 +235,10 @@ void herd_server(const struct side *side, const struct plan *plan)
 	put_word(side->control, (uintptr_t)target->addr);
 	put_word(side->control, target->rkey);
 
+	if (plan->late_ms) {
+		graze(&h, side->control, UINT64_MAX, 1);
+		usleep(plan->late_ms * 1000);
+	}
 	graze(&h, side->control, UINT64_MAX, UINT64_MAX);
 	if (plan->gone) {
 		get_word(side->control);

@@ -42,6 +42,7 @@ struct plan {
 	/* These are for a herd. */
 	uint32_t srq;		/* the server has one queue of so many receives for all the QPs */
 	uint32_t no_receives;	/* the server posts none */
+	uint32_t late_ms;	/* the server rests so long after its first message */
 	uint32_t greet;		/* each QP completes one message before the start */
 	uint32_t gone;		/* the same, and then the server destroys its QPs */
 };

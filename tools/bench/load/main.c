@@ -34,7 +34,7 @@ static const struct setting {
 	PLAN(size), PLAN(depth), PLAN(qps), PLAN(mrs), PLAN(warmup_ms), PLAN(interval_ms),
 	PLAN(intervals), PLAN(echo), PLAN(pause_us), PLAN(poll), PLAN(odp), PLAN(verify),
 	PLAN(cm), PLAN(timeout), PLAN(herd), PLAN(no_qp), PLAN(no_host), PLAN(srq),
-	PLAN(no_receives), PLAN(greet), PLAN(gone),
+	PLAN(no_receives), PLAN(late_ms), PLAN(greet), PLAN(gone),
 	{ "gid=", &side.gid_index }, { "gated=", &side.gated }, {}
 };
 
