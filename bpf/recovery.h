@@ -93,18 +93,20 @@ static inline bool recovery_may_retry(const struct rx *rx)
 
 static inline bool recovery_in_rnr_line(const struct tcroce_requester *req)
 {
-	return req->retry.after_rnr && (req->line == LINE_RNR || req->line == LINE_RNR_LONG);
+	return req->retry.awaits_receive && (req->line == LINE_RNR || req->line == LINE_RNR_LONG);
 }
 
 /* Tells the lines that the QP's oldest packet has been @accepted, or has drawn an RNR NAK. */
 static inline void recovery_answered(const struct rx *rx, enum tcroce_way way, bool accepted)
 {
-	const struct tcroce_requester *req = &rx->entry->requester;
+	struct tcroce_requester *req = &rx->entry->requester;
 	__u64 sent_ns = req->retry.asked_ns;
 
 	if (recovery_in_rnr_line(req)) {
 		sent_ns = req->retry.sent_ns;
 		rnr_answered(peer_line(rx, req->line), accepted, sent_ns, rx_now(rx));
+		if (accepted)
+			rnr_accepted(&req->rnr, req->line, rx_now(rx) - req->retry.began_ns);
 	}
 	peer_answered(rx, way, sent_ns);
 }
@@ -119,7 +121,7 @@ static __subprogram int recovery_not_ready(const struct rx *rx, __u8 syndrome)
 	bool back_off = unlimited && !rx->config->no_recovery;
 
 	/* The same NAK has come twice. */
-	if (retry_awaits_receiver(retry) || (retry->after_rnr && retry->in_line))
+	if (retry_in_rnr_pause(retry) || (retry->awaits_receive && retry->in_line))
 		return 0;
 	recovery_answered(rx, WAY_OUT, false);
 
@@ -133,10 +135,23 @@ static __subprogram int recovery_not_ready(const struct rx *rx, __u8 syndrome)
 	req->silence_flags = 0;
 	req->line = LINE_OUT;
 	if (back_off) {
-		req->line = rnr_line_for(rx_now(rx) - retry->began_ns);
+		req->line = rnr_refused(&req->rnr, &rx->peer->lines[LINE_RNR],
+					rx_now(rx) - retry->began_ns, rx_now(rx));
 		rnr_set_terms(peer_line(rx, req->line), &rx->peer->lines[LINE_OUT]);
 	}
 	return recovery_go_back(rx);
+}
+
+/* At the end of a run, for a QP that has lately waited for a receive. */
+static inline void recovery_after_waiting(const struct rx *rx)
+{
+	struct tcroce_requester *req = &rx->entry->requester;
+
+	if (req->unacked_psn != req->next_psn || req->retry.awaits_receive || !rx->state->run.heard ||
+	    bpf_tcroce_status(rx->qp) & QP_UNSENT || !rnr_idle(&req->rnr))
+		return;
+	req->retry.awaits_receive = true;
+	req->line = LINE_RNR;
 }
 
 /* A sequence error, told by a NAK or implied by a response. It costs a retry, once. */

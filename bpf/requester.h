@@ -264,6 +264,8 @@ static __subprogram int requester_finish(const struct rx *rx)
 		recovery_tend_gap(rx);
 	else if (req->gap.due_ns || req->gap.held)
 		recovery_close_gap(rx);
+	if (req->rnr.waited || req->rnr.crowding)
+		recovery_after_waiting(rx);
 	return 0;
 }
 
@@ -282,7 +284,9 @@ static inline void requester_grant(const struct rx *rx)
 	else if (!recovery_in_rnr_line(req))
 		req->line = rx->config->no_congestion ? LINE_NONE : LINE_OUT;
 
-	if (req->retry.paused_ns || req->retry.after_rnr) {
+	if (recovery_in_rnr_line(req) && !req->rnr.refusals && !req->retry.paused_ns) {
+		req->grant = grant_whole(TURN_PACKETS);
+	} else if (req->retry.paused_ns || req->retry.awaits_receive) {
 		req->grant = grant_held_back(&req->retry);
 	} else if (rx->config->no_congestion) {
 		req->grant = grant_widened(grant_fixed(), arrived);

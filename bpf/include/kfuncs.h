@@ -64,6 +64,7 @@ enum tcroce_status {
 #define QP_QUEUED		0x2	/* its frames have not left the host */
 #define QP_TRAINS_STAY_WHOLE	0x4	/* the kernel does not cut its trains */
 #define QP_GOING_BACK		0x8	/* it has not yet sent everything again since it went back */
+#define QP_UNSENT		0x10	/* it has requests that wait to be sent */
 
 enum tcroce_control_mode {
 	CONTROL_AT_ONCE,

@@ -10,7 +10,7 @@
 #include "counters.h"
 
 /* Raise with any change to these headers that moves a field, or adds a duty or a reason. */
-#define TCROCE_LAYOUT		9
+#define TCROCE_LAYOUT		10
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -190,13 +190,21 @@ struct tcroce_retry {
 	__u8 rnr_spent;		/* of rnr_retry */
 	__u8 tries;		/* early ones */
 	__u8 refusals;		/* by our own interface */
-	__u8 after_rnr;		/* one packet goes, until it is acknowledged */
+	__u8 awaits_receive;	/* only a try goes, until that is acknowledged */
 	__u8 held_up;		/* a timeout has been put down to our own queue */
 	__u8 excused;		/* timeouts in a row that have been put down to the path */
 	__u8 skipped;		/* nothing was sent at the last timeout */
 	__u8 in_line;		/* it waits for a turn, with nothing in flight */
 	__u8 unanswered;	/* it has left the line, and sends a packet at a time */
 	__u8 pad[2];
+};
+
+/* How a QP has fared in the lines that wait for a receive; see policy/rnr.h. */
+struct tcroce_rnr {
+	__u8 refusals;		/* of the current message */
+	__u8 waited;		/* it has waited long since it was last idle */
+	__u8 crowding;		/* rises with each message that has to wait, and falls with others */
+	__u8 messages_in_line;	/* that will still join the line without having been refused */
 };
 
 /* The direction in which a request's data travels. Each has a window of its own. */
@@ -247,7 +255,8 @@ struct tcroce_requester {
 	__u8 line;		/* enum tcroce_line_id; LINE_OUT stands for LINE_IN too */
 	__u8 way;		/* enum tcroce_way of the oldest request, or else of the last */
 	__u8 silence_flags;	/* SILENCE_ bits */
-	__u8 pad[6];
+	__u8 pad[2];
+	struct tcroce_rnr rnr;
 	struct tcroce_grant grant;
 	struct tcroce_retry retry;
 	struct tcroce_repair requests;
@@ -287,6 +296,7 @@ struct tcroce_line {
 	__aligned_u64 open_ns;	/* nothing is sent before this */
 	__aligned_u64 heard_ns;	/* when an answer last came */
 	__aligned_u64 answered_ns;	/* when the newest packet that has been answered was sent */
+	__aligned_u64 accepted_ns;	/* when a try last found a receive */
 	__u32 stall_us;		/* a full line that hears nothing for so long has stalled */
 	__u32 spacing_ns;	/* between two turns */
 	__u32 turn;		/* packets that a QP may send while others wait */
@@ -551,8 +561,8 @@ TCROCE_MAP_SIZE(tcroce_responder, 144);
 TCROCE_MAP_SIZE(tcroce_repair, 16);
 TCROCE_MAP_SIZE(tcroce_requester, 200);
 TCROCE_MAP_SIZE(tcroce_congestion, 96);
-TCROCE_MAP_SIZE(tcroce_line, 88);
-TCROCE_MAP_SIZE(tcroce_peer_state, 568);
+TCROCE_MAP_SIZE(tcroce_line, 96);
+TCROCE_MAP_SIZE(tcroce_peer_state, 600);
 TCROCE_MAP_SIZE(tcroce_qp_entry, 904);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 152);
 TCROCE_MAP_AT(tcroce_qp_entry, counters, 544);

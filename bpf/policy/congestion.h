@@ -110,7 +110,7 @@ static inline void cc_acked(struct tcroce_congestion *cc, __u32 packets, __u32 i
  */
 static inline __u64 cc_pause_until(const struct tcroce_congestion *cc, __u64 now_ns)
 {
-	__u32 spacing_us, noise = (__u32)now_ns * 0x9e3779b1u >> 24;
+	__u32 spacing_us, noise = noise_of(now_ns);
 
 	if (!cc->cut_ns || cc->random_losses || cc->calm_rounds >= CC_CALM_ROUNDS ||
 	    cc->fine_window >= CC_SMOOTH_WINDOW)

@@ -45,6 +45,12 @@ static inline struct tcroce_grant grant_held_back(const struct tcroce_retry *ret
 	return (struct tcroce_grant){ .window = !retry->paused_ns, .ack_interval = 1 };
 }
 
+/* A short message leaves as one train, and draws one ACK. */
+static inline struct tcroce_grant grant_whole(__u32 packets)
+{
+	return (struct tcroce_grant){ .window = packets, .ack_interval = packets };
+}
+
 /* How many of @wanted packets @grant allows beside those @in_flight. A READ asks for them @whole. */
 static inline __u32 grant_allows(struct tcroce_grant grant, __u32 in_flight, __u32 wanted, bool whole)
 {

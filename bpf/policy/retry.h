@@ -93,7 +93,7 @@ static inline void retry_progress(struct tcroce_retry *retry)
 	retry_forgive(retry);
 	retry->paused_ns = 0;
 	retry->rnr_spent = 0;
-	retry->after_rnr = false;
+	retry->awaits_receive = false;
 	retry->excused = 0;
 	retry->held_up = false;
 }
@@ -122,9 +122,9 @@ static inline bool retry_spend(struct tcroce_retry *retry, __u32 retry_cnt, __u6
 	return true;
 }
 
-static inline bool retry_awaits_receiver(const struct tcroce_retry *retry)
+static inline bool retry_in_rnr_pause(const struct tcroce_retry *retry)
 {
-	return retry->after_rnr && retry->paused_ns;
+	return retry->awaits_receive && retry->paused_ns;
 }
 
 /*
@@ -139,13 +139,13 @@ static inline bool retry_rnr(struct tcroce_retry *retry, __u32 rnr_retry, bool u
 			return false;
 		retry->rnr_spent++;
 	}
-	if (!retry->after_rnr)
+	if (!retry->awaits_receive)
 		retry->began_ns = now_ns;
 	if (back_off)
 		pause_ns = rnr_pause_ns(pause_ns, now_ns - retry->began_ns);
 
 	retry_forgive(retry);
-	retry->after_rnr = true;
+	retry->awaits_receive = true;
 	retry->paused_ns = now_ns + pause_ns;
 	retry_restart(retry, retry->paused_ns);
 	return true;
@@ -212,9 +212,9 @@ static inline __u64 retry_leave_line_ns(const struct retry_context *c)
 {
 	__u64 since_ns = retry_silent_since_ns(c), whole_ns = retry_deadline_ns(c) - since_ns;
 	__u64 wait_ns = whole_ns - min64(whole_ns, retry_last_try_lasts_ns(c));
-	__u64 early_ns = ((__u32)c->retry->began_ns * 0x9e3779b1u >> 24) % RETRY_LEAVING_TIMES * c->timeout_ns;
+	__u64 early_ns = noise_of(c->retry->began_ns) % RETRY_LEAVING_TIMES * c->timeout_ns;
 
-	if (!c->timeout_ns || c->retry->after_rnr || c->retry->unanswered)
+	if (!c->timeout_ns || c->retry->awaits_receive || c->retry->unanswered)
 		return TCROCE_NEVER;
 	if (wait_ns > whole_ns / 2 + early_ns)
 		wait_ns -= early_ns;
@@ -226,7 +226,7 @@ static inline __u64 retry_due_ns(const struct retry_context *c)
 {
 	const struct tcroce_retry *retry = c->retry;
 
-	if (retry_awaits_receiver(retry))
+	if (retry_in_rnr_pause(retry))
 		return retry->paused_ns;
 	return min64(retry->in_line ? retry_leave_line_ns(c) :
 				      min64(retry_timeout_ns(c), retry_early_ns(c)),
@@ -321,7 +321,7 @@ static inline enum retry_action retry_expire(const struct retry_context *c, __u3
 
 	if (c->now_ns >= retry->paused_ns)
 		retry->paused_ns = 0;
-	if (retry_awaits_receiver(retry))
+	if (retry_in_rnr_pause(retry))
 		return RETRY_WAIT;
 	if (retry->in_line) {
 		retry->unanswered |= c->now_ns >= retry_leave_line_ns(c);

@@ -23,6 +23,12 @@
 /* Longer than a scheduler tick, for which the peer may be without a CPU. */
 #define RTT_MIN_STALL_US	5000
 
+/* A number from 0 to 255 that is as good as random, from a reading of the clock. */
+static inline __u32 noise_of(__u64 time_ns)
+{
+	return (__u32)time_ns * 0x9e3779b1u >> 24;
+}
+
 /* A slow round trip may be a burst of our own, a lost ACK or a busy peer; a queue slows all. */
 static inline __u32 rtt_lowest_us(const struct tcroce_congestion *cc)
 {

@@ -213,7 +213,8 @@ __bpf_kfunc u32 bpf_tcroce_status(struct tcroce_lock *lock)
 	return (READ_ONCE(qp->mem.paging) ? QP_PAGING : 0) |
 	       (tcroce_tx_in_flight(&qp->tx) || qp->client.wants_worker ? QP_QUEUED : 0) |
 	       (tcroce_tx_stays_whole(&qp->tx) ? QP_TRAINS_STAY_WHOLE : 0) |
-	       (qp->sq.send_psn != qp->sq.next_psn ? QP_GOING_BACK : 0);
+	       (qp->sq.send_psn != qp->sq.next_psn ? QP_GOING_BACK : 0) |
+	       (qp->sq.send_psn != qp->sq.end_psn ? QP_UNSENT : 0);
 }
 
 /* A program has no tracepoints of its own. */

@@ -120,7 +120,7 @@ static void step(struct dice *dice, struct target *target)
 		host.verdict = argument % (VERDICT_LOCAL_ERROR + 1);
 		break;
 	case 3:
-		host.qp_status = argument % (2 * QP_GOING_BACK);
+		host.qp_status = argument % (2 * QP_UNSENT);
 		if (argument == 1) {
 			req->refused = REFUSED_FRAME | REFUSED_REQUEST;
 			req->refused_psn = psn_add(req->unacked_psn, roll(dice, 1) % 8);

@@ -25,7 +25,8 @@
 #define OPCODE_ACK	0x11
 #define RNR_640_US	(AETH_RNR | 12)
 
-enum kind { HEALTHY, READER, DEAD, WAITING, KINDS };
+/* The last kind takes its receives from a shared queue. */
+enum kind { HEALTHY, READER, DEAD, WAITING, SHARING, KINDS };
 
 struct qp {
 	enum kind kind;
@@ -36,7 +37,7 @@ struct qp {
 	struct tcroce_ticket ticket;
 	int line, rank;		/* the lowest rank in a line is first; 0 is outside */
 
-	__u32 epsn;		/* at the responder */
+	__u32 epsn, executed;	/* at the responder */
 	bool nak_sent;
 
 	__u64 begins_ns, posted_ns, worst_ns, failed_ns;
@@ -59,7 +60,7 @@ struct link {
 
 static struct {
 	struct qp qps[MAX_QPS];
-	__u32 count, loss_per_mille, rnr_naks;
+	__u32 count, loss_per_mille, rnr_naks, shared_receives;
 	__u64 delay_ns, receives_ns;
 	struct link out, in;
 	int ranks;
@@ -88,6 +89,16 @@ static void answer(struct qp *qp, __u8 opcode, __u8 syndrome, __u32 psn)
 	transmit(&crowd.in, (struct packet){ qp, 0, psn, 1, opcode, syndrome }, opcode != OPCODE_ACK);
 }
 
+static bool lacks_receive(const struct qp *qp, __u32 psn)
+{
+	if (qp->kind != SHARING || psn != qp->epsn || qp->executed % qp->packets)
+		return qp->kind == WAITING && host.now_ns < crowd.receives_ns;
+	if (!crowd.shared_receives)
+		return true;
+	crowd.shared_receives--;
+	return false;
+}
+
 static void respond(const struct packet *request)
 {
 	struct qp *qp = request->qp;
@@ -98,11 +109,12 @@ static void respond(const struct packet *request)
 		if (!qp->nak_sent)
 			answer(qp, OPCODE_ACK, AETH_NAK_SEQUENCE, qp->epsn);
 		qp->nak_sent = true;
-	} else if (qp->kind == WAITING && host.now_ns < crowd.receives_ns) {
+	} else if (lacks_receive(qp, request->psn)) {
 		answer(qp, OPCODE_ACK, RNR_640_US, qp->epsn);
 		qp->nak_sent = true;
 		crowd.rnr_naks++;
 	} else {
+		qp->executed += request->psn == qp->epsn;
 		qp->epsn = psn_later(qp->epsn, psn_add(request->psn, request->count));
 		qp->nak_sent = false;
 		for (__u32 i = 0; qp->kind == READER && i < request->count; i++)
@@ -211,7 +223,8 @@ static void run_programs(struct qp *qp, const struct packet *packet)
 	host.wake_ns = qp->wake_ns;
 	host.resends = 0;
 	host.status = 0;
-	host.qp_status = qp->send_psn != req->next_psn ? QP_GOING_BACK : 0;
+	host.qp_status = (qp->send_psn != req->next_psn ? QP_GOING_BACK : 0) |
+			 (qp->send_psn != qp->end_psn ? QP_UNSENT : 0);
 	model_resume(qp->kind == READER);
 	if (packet)
 		host_arrive(packet->opcode, packet->psn, packet->syndrome);
@@ -232,7 +245,7 @@ static void run_programs(struct qp *qp, const struct packet *packet)
 	run_sender(qp);
 }
 
-/* Healthy QPs and readers post one message after another, and the others only one. */
+/* A waiting QP posts one message, and the others one after another. */
 static void run_application(struct qp *qp)
 {
 	if (qp->posted_ns || host.now_ns < qp->begins_ns || (qp->messages && qp->kind == WAITING))
@@ -327,5 +340,42 @@ TEST(no_healthy_qp_starves_or_dies_beside_dead_waiting_and_reading_ones)
 		}
 		/* One for each QP, and two in a millisecond for all of them together. */
 		CHECK(crowd.rnr_naks < counts[WAITING] + 2 * RUN_NS / 2 / MS);
+	}
+}
+
+TEST(a_crowd_takes_shared_receives_in_turn_and_is_seldom_refused)
+{
+	for (int round = 0; round < 4; round++) {
+		const __u32 counts[KINDS] = { [HEALTHY] = 1, [SHARING] = 100 + random_below(100) };
+		__u32 burst = 2 << round, offered = 0, taken = 0, least = ~0u;
+
+		make_crowd(counts);
+		crowd.delay_ns = STEP_NS << random_below(3);
+		crowd.loss_per_mille = 0;
+		for_each_qp(qp)
+			qp->packets = 1 + random_below(4);
+
+		/* Three receives a millisecond, which is fewer than the link could fill. */
+		for (__u32 ms = 0; ms < 4000; ms++) {
+			if (ms % burst == 0 && ms > 120) {
+				crowd.shared_receives += 3 * burst;
+				offered += 3 * burst;
+			}
+			for (__u32 i = 0; i < MS / STEP_NS; i++)
+				step();
+		}
+
+		for_each_qp(qp) {
+			CHECK(!qp->failed_ns);
+			if (qp->kind == HEALTHY) {
+				CHECK(qp->worst_ns < DUE_NS / 2);
+				continue;
+			}
+			taken += qp->messages;
+			least = min32(least, qp->messages);
+		}
+		CHECK(taken > offered * 9 / 10);
+		CHECK(least > taken / counts[SHARING] / 3);
+		CHECK(crowd.rnr_naks < taken / 2);
 	}
 }

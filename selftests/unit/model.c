@@ -89,8 +89,13 @@ void model_check(void)
 	const struct tcroce_responder *resp = &host.entry->responder;
 
 	assert(!model.locked);
-	for (int way = 0; way < WAYS; way++)
-		assert(host.peer.lines[way].grant.window <= TCROCE_MAX_WINDOW);
+	/* Once a QP has a grant, the lines that it may join let packets through. */
+	for (int way = 0; way < WAYS; way++) {
+		const struct tcroce_line *line = &host.peer.lines[way];
+
+		assert(line->grant.window <= TCROCE_MAX_WINDOW);
+		assert(!req->grant.ack_interval || (line->grant.window && line->turn));
+	}
 	if (!reliable() || host.entry->state == QPS_ERR)
 		return;
 	assert(resp->epsn == model.epsn);
@@ -98,7 +103,7 @@ void model_check(void)
 	assert(psn_distance(req->unacked_psn, req->executed_psn) <= outstanding());
 	/* Nothing stays outstanding, held or missing, without a timer, a turn or a page to end that. */
 	assert(!outstanding() || !host.entry->timeout || host.wake_ns != TCROCE_NEVER ||
-	       (req->retry.in_line && (req->retry.after_rnr || req->retry.unanswered)));
+	       (req->retry.in_line && (req->retry.awaits_receive || req->retry.unanswered)));
 	assert(!resp->gap.held || resp->stalled_ns || host.wake_ns != TCROCE_NEVER);
 	assert(!req->gap.held || req->stalled || host.wake_ns != TCROCE_NEVER);
 }

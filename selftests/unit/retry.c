@@ -5,6 +5,7 @@
 #include "policy/errors.h"
 #include "policy/grant.h"
 #include "policy/retry.h"
+#include "policy/turn.h"
 #include "psn.h"
 #include "unit.h"
 
@@ -318,6 +319,45 @@ TEST(an_unlimited_wait_for_a_receive_backs_off_and_ends_in_the_line_for_long_wai
 	CHECK_EQ(host.entry->requester.line, LINE_RNR_LONG);
 	host_arrive(OPCODE_ACK, 0, AETH_ACK_NO_CREDITS);
 	CHECK_EQ(host.entry->requester.line, LINE_OUT);
+}
+
+/* Posts a message whose turn comes after @wait_ns, and which finds a receive. Was it in line? */
+static bool send_after(__u64 wait_ns)
+{
+	bool in_line = host.entry->requester.line == LINE_RNR;
+
+	retry_start(&host.entry->requester.retry, true, true, host.now_ns);
+	host.now_ns += wait_ns;
+	model_post(1, false);
+	host_arrive(OPCODE_ACK, host.entry->requester.unacked_psn, AETH_ACK_NO_CREDITS);
+	return in_line;
+}
+
+static void wait_in_a_crowd(void)
+{
+	post_one();
+	host_arrive(OPCODE_ACK, 0, RNR_10_US);
+	wait_for_wake_up();
+	host.now_ns += RNR_MAX_BACKOFF_NS;
+	host_arrive(OPCODE_ACK, 0, AETH_ACK_NO_CREDITS);
+}
+
+TEST(a_qp_that_lacked_a_receive_only_once_soon_leaves_a_crowded_line)
+{
+	int in_line = 0;
+
+	wait_in_a_crowd();
+	CHECK_EQ(host.entry->requester.grant.window, TURN_PACKETS);
+	for (int message = 0; message < 40; message++)
+		in_line += send_after(RNR_MAX_BACKOFF_NS);
+	CHECK_EQ(in_line, 3);
+}
+
+TEST(a_qp_leaves_the_line_for_receives_as_soon_as_that_is_short)
+{
+	wait_in_a_crowd();
+	CHECK(send_after(RNR_MAX_BACKOFF_NS / 8));
+	CHECK(!send_after(0));
 }
 
 TEST(a_fatal_nak_gives_its_status)

@@ -89,7 +89,7 @@ bool qp_is_stuck(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry 
 	const struct tcroce_counters *now = &qp->counters, *then = &before->counters;
 
 	if (qp->requester.unacked_psn != before->requester.unacked_psn || !qp_outstanding(before) ||
-	    (qp->requester.retry.in_line && !qp->requester.retry.after_rnr))
+	    (qp->requester.retry.in_line && !qp->requester.retry.awaits_receive))
 		return false;
 	*why = (struct tcroce_why){
 		.reason = qp->requester.retry.in_line || now->rnr_naks_received > then->rnr_naks_received ?
