@@ -5,7 +5,10 @@
  */
 #include "private.h"
 
-/* Marks the first QP in a line as ready, unless that is @running; or sets the timer for it. */
+/*
+ * Marks the first QP in a line as ready, or sets the timer for it. There is no need if that QP is
+ * @running. Nor if it waits for the worker: two such QPs would keep marking each other.
+ */
 static void call_first(struct tcroce_peer *peer, int id, const struct tcroce_qp *running, u64 now_ns)
 {
 	struct tcroce_qp *first = list_first_entry(&peer->waiting[id], struct tcroce_qp, place.node);
@@ -14,7 +17,7 @@ static void call_first(struct tcroce_peer *peer, int id, const struct tcroce_qp 
 	lockdep_assert_held(&peer->lock);
 	turn_follow_answers(&peer->state.lines[id]);
 	due_ns = turn_due_ns(&peer->state.lines[id], &first->place.ticket);
-	if (due_ns <= now_ns && first != running) {
+	if (due_ns <= now_ns && first != running && !READ_ONCE(first->client.wants_worker)) {
 		tcroce_mark_ready(&first->client, READY_SEND);
 	} else if (due_ns > now_ns && due_ns < peer->timer_ns) {
 		peer->timer_ns = due_ns;

@@ -94,6 +94,17 @@ beside_readers() {
 	expect_healthy 0 $((2 * alone))
 }
 
+# Both lines are headed by QPs that wait for the worker. A real-time thread pays for any softirq
+# work that they cause meanwhile.
+real_time_beside_bulk() {
+	two_hosts
+	RUN_UNDER="chrt --fifo 10" start_healthy size=64 warmup_ms=100 interval_ms=100
+	start_herd a b write qps=2 depth=1 size=4194304 warmup_ms=0 interval_ms=220
+	start_herd a b read qps=2 depth=1 size=4194304 warmup_ms=0 interval_ms=220
+	run_herds
+	expect_healthy 0 1
+}
+
 # The poller has the only CPU, so the worker thread never runs.
 real_time_poller() {
 	switched a b
@@ -126,6 +137,7 @@ if in_full_set; then
 	check brief_wait_beside_waiting brief_wait_beside_waiting
 	check beside_1000_gone beside_gone 1000
 	check beside_readers beside_readers
+	check real_time_beside_bulk real_time_beside_bulk
 	check dead_host_10000 dead_host 10000
 fi
 finish
