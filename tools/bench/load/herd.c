@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * A herd: many QPs, each with its own messages in flight, all verified. A QP that fails is
- * counted, and the rest go on. Messages carry their QP's index as immediate data, so that the
- * server can look.
+ * counted, and the rest go on. WRITEs carry immediate data, so that the server knows when to look.
  */
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "load.h"
@@ -17,12 +17,17 @@ struct member {
 	bool lost;
 };
 
+struct numbered {
+	uint32_t qp_num, index;
+};
+
 struct herd {
 	const struct plan *plan;
 	bool serving;
 	struct device dev;
 	struct ibv_qp **qps;
 	struct member *members;
+	struct numbered *numbered;	/* the server's QPs, sorted */
 	struct ibv_mr *pattern, *slots;
 	unsigned int receives;	/* on each QP */
 	uint64_t remote_addr;
@@ -49,8 +54,8 @@ static void post_send(struct herd *h, uint32_t qp)
 	size_t offset = pattern_offset(h->plan, n + qp);
 	struct ibv_sge sge = { (uintptr_t)h->pattern->addr + offset, h->plan->size, h->pattern->lkey };
 	struct ibv_send_wr *bad, wr = {
-		.wr_id = qp, .sg_list = &sge, .num_sge = 1, .imm_data = htobe32(qp),
-		.opcode = h->plan->op == OP_SEND ? IBV_WR_SEND_WITH_IMM : IBV_WR_RDMA_WRITE_WITH_IMM,
+		.wr_id = qp, .sg_list = &sge, .num_sge = 1,
+		.opcode = h->plan->op == OP_SEND ? IBV_WR_SEND : IBV_WR_RDMA_WRITE_WITH_IMM,
 		.wr.rdma = { h->remote_addr + slot_offset(h, qp, n), h->rkey },
 	};
 
@@ -92,9 +97,16 @@ static void verify(const struct herd *h, struct ibv_sge sge, uint32_t qp, uint64
 		errx(1, "message %" PRIu64 " of QP %u holds wrong data", n, qp);
 }
 
+static int by_number(const void *a, const void *b)
+{
+	return ((const struct numbered *)a)->qp_num - ((const struct numbered *)b)->qp_num;
+}
+
 static void receive(struct herd *h, const struct ibv_wc *wc)
 {
-	uint32_t qp = be32toh(wc->imm_data);
+	const struct numbered *found = bsearch(&(struct numbered){ wc->qp_num }, h->numbered,
+					       h->plan->qps, sizeof(*found), by_number);
+	uint32_t qp = found ? found->index : UINT32_MAX;
 	uint64_t n;
 
 	if (wc->status || qp >= h->plan->qps)
@@ -228,6 +240,10 @@ void herd_server(const struct side *side, const struct plan *plan)
 	struct ibv_mr *target;
 
 	herd_open(&h, side);
+	h.numbered = allocate(plan->qps, sizeof(*h.numbered));
+	for (uint32_t qp = 0; qp < plan->qps; qp++)
+		h.numbered[qp] = (struct numbered){ h.qps[qp]->qp_num, qp };
+	qsort(h.numbered, plan->qps, sizeof(*h.numbered), by_number);
 	receives = plan->op == OP_READ || plan->no_receives ? 0 : plan->srq ?: plan->qps * h.receives;
 	for (uint32_t i = 0; i < receives; i++)
 		post_receive(&h, plan->srq ? i : i % plan->qps);
