@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Where packets wait, already verified and parsed, until the programs ask for them
- * back. A hold exists only while it has something in it.
+ * back. A hold exists only while it has something in it, and for a moment afterwards.
  */
 #include "private.h"
 
@@ -12,6 +12,9 @@
 #define HOLD_BYTES	SZ_4M
 #define HOLD_SHARE	SZ_256K
 #define DEVICE_BYTES	SZ_64M
+
+/* On a lossy path the next gap soon follows, and can use the same memory. */
+#define LINGER_NS	(20 * NSEC_PER_MSEC)
 
 #define SLOTS		TCROCE_MAX_WINDOW
 #define CHAINS		64
@@ -58,7 +61,7 @@ static void free_chain(struct tcroce_qp *qp, struct list_head *chain)
 		free_held(qp, held);
 }
 
-/* Frees an empty hold, and tells the programs how much is there. */
+/* Tells the programs how much is held. */
 static void publish_held(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_qp_entry *entry = tcroce_entry(qp);
@@ -66,11 +69,21 @@ static void publish_held(struct tcroce_qp *qp, enum tcroce_side side)
 							 &entry->requester.gap;
 
 	gap->held = qp->holds[side] ? qp->holds[side]->count : 0;
-	if (qp->holds[side] && !qp->holds[side]->count) {
-		free_chain(qp, &qp->holds[side]->spares);
-		kfree(qp->holds[side]);
+	if (qp->holds[side] && !gap->held)
+		tcroce_resume_in(&qp->client, LINGER_NS);
+}
+
+/* Frees the hold if it is empty. Returns false if it is not. */
+bool tcroce_hold_free(struct tcroce_qp *qp, enum tcroce_side side)
+{
+	struct tcroce_hold *hold = qp->holds[side];
+
+	if (hold && !hold->count) {
+		free_chain(qp, &hold->spares);
+		kfree(hold);
 		qp->holds[side] = NULL;
 	}
+	return !qp->holds[side];
 }
 
 /* Counts a packet in, with @sign 1, or out, with -1. */
@@ -268,5 +281,6 @@ void tcroce_hold_discard(struct tcroce_qp *qp, enum tcroce_side side)
 			free_chain(qp, &hold->chains[i]);
 		hold->count = 0;
 	}
+	tcroce_hold_free(qp, side);
 	publish_held(qp, side);
 }

@@ -268,6 +268,7 @@ void tcroce_stock_mark_ring(const struct tcroce_ring *ring);
 void tcroce_queues_run(struct tcroce_qp *qp);
 void tcroce_control_send_delayed(struct tcroce_qp *qp);
 void tcroce_frames_refused(struct tcroce_qp *qp, const struct tcroce_refusals *refusals);
+bool tcroce_hold_free(struct tcroce_qp *qp, enum tcroce_side side);
 void tcroce_strict_posted(struct tcroce_qp *qp);
 
 /* For the verbs: */

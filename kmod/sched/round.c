@@ -47,8 +47,9 @@ void tcroce_worker(struct work_struct *work)
 static void resume(struct tcroce_qp *qp)
 {
 	qp->client.wanted = true;
-	if (qp->holds[SIDE_REQUESTS] || qp->holds[SIDE_RESPONSES])
-		qp->client.wake_ns = 0;
+	for (int side = 0; side < SIDES; side++)
+		if (!tcroce_hold_free(qp, side))
+			qp->client.wake_ns = 0;
 }
 
 /* Acts on the deadlines that have come. Returns whether the programs' is among them. */

@@ -45,3 +45,32 @@ CASE(the_mirror_of_on_demand_pages_is_charged)
 		WAIT_UNTIL(charged_kib("owner") - before > mirror_kib / 2);
 	}
 }
+
+/* Each WRITE meets a missing page, and so waits in its QP's hold. That takes over 4 KiB. */
+CASE(an_empty_hold_is_given_back)
+{
+	enum { QPS = 500 };
+	static struct side senders[QPS];
+	const size_t size = QPS * getpagesize();
+	uint8_t *memory = map_memory(size);
+	long before;
+
+	open_pair(SETUP(.depth = 1));
+	memset(memory, 0, size);
+	use_memory(&b, memory, size, ALL_RIGHTS | IBV_ACCESS_ON_DEMAND);
+	for (int i = 0; i < QPS; i++) {
+		struct side receiver = another_qp(&b);
+
+		senders[i] = another_qp(&a);
+		join(&senders[i], &receiver);
+	}
+
+	before = charged_kib("owner");
+	for (int i = 0; i < QPS; i++) {
+		struct ibv_send_wr *wr = request(&senders[i], &b, IBV_WR_RDMA_WRITE, mtu_bytes(&a));
+
+		aim(wr, (uintptr_t)memory + i * getpagesize(), b.mr->rkey);
+		perform(&senders[i], wr, IBV_WC_SUCCESS);
+	}
+	WAIT_UNTIL(charged_kib("owner") - before < QPS * 2);
+}
