@@ -62,6 +62,22 @@ expect_healthy() {
 	((WORST_MS[$1] < $2)) || fail "a QP of herd $1 waited ${WORST_MS[$1]} ms, and not under $2"
 }
 
+# With PREEMPT_RT, threads handle timers, received frames and RCU. A spinning thread of higher
+# priority starves them, and then even ping waits a second. So this puts them above priority 10.
+raise_softirq_threads() {
+	local pid
+
+	[[ $(uname -v) == *PREEMPT_RT* ]] || return 0
+	for pid in $(pgrep '^(ktimers|rcuc)/'); do
+		defer chrt --fifo --pid 1 "$pid"
+		chrt --fifo --pid 20 "$pid"
+	done
+	for pid in $(pgrep '^(ksoftirqd|backlog_napi)/'); do
+		defer chrt --other --pid 0 "$pid"
+		chrt --fifo --pid 20 "$pid"
+	done
+}
+
 # switched HOST...: join the hosts, which get addresses in that order, by the bridge of the
 # namespace "switch". Its port to a host has the host's name after "to_".
 switched() {

@@ -10,6 +10,7 @@
 
 # The responder's frames are all received on the CPU that the thread has.
 reads_survive_a_spinning_thread() {
+	raise_softirq_threads
 	two_hosts
 	on a sh -c "echo 1 >/sys/class/net/${IFACE[a]}/queues/rx-0/rps_cpus"
 	on b sh -c "echo 2 >/sys/class/net/${IFACE[b]}/queues/rx-0/rps_cpus"

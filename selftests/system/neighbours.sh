@@ -107,6 +107,7 @@ real_time_beside_bulk() {
 
 # The poller has the only CPU, so the worker thread never runs.
 real_time_poller() {
+	raise_softirq_threads
 	switched a b
 	RUN_UNDER="chrt --fifo 10" start_herd a b "$1" qps=1 depth=1 size=1048576 poll=1 warmup_ms=0 \
 		interval_ms=300
