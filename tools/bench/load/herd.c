@@ -104,7 +104,7 @@ static int by_number(const void *a, const void *b)
 
 static void receive(struct herd *h, const struct ibv_wc *wc)
 {
-	const struct numbered *found = bsearch(&(struct numbered){ wc->qp_num }, h->numbered,
+	const struct numbered *found = bsearch(&(struct numbered){ wc->qp_num, 0 }, h->numbered,
 					       h->plan->qps, sizeof(*found), by_number);
 	uint32_t qp = found ? found->index : UINT32_MAX;
 	uint64_t n;
