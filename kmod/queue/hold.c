@@ -61,7 +61,7 @@ static void free_chain(struct tcroce_qp *qp, struct list_head *chain)
 		free_held(qp, held);
 }
 
-/* Tells the programs how much is held. */
+/* Tells the programs how much is held. If nothing is, arranges a run that will free the hold. */
 static void publish_held(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_qp_entry *entry = tcroce_entry(qp);
@@ -73,7 +73,7 @@ static void publish_held(struct tcroce_qp *qp, enum tcroce_side side)
 		tcroce_resume_in(&qp->client, LINGER_NS);
 }
 
-/* Frees the hold if it is empty. Returns false if it is not. */
+/* Frees the hold if it is empty. Returns false if it still holds packets. */
 bool tcroce_hold_free(struct tcroce_qp *qp, enum tcroce_side side)
 {
 	struct tcroce_hold *hold = qp->holds[side];

@@ -43,7 +43,7 @@ void tcroce_worker(struct work_struct *work)
 		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);
 }
 
-/* Has all that was waiting for memory or a page, here or in the programs, try again. */
+/* Retries whatever was waiting for memory or a page, here or in the programs. Frees empty holds. */
 static void resume(struct tcroce_qp *qp)
 {
 	qp->client.wanted = true;

@@ -63,7 +63,8 @@ expect_healthy() {
 }
 
 # With PREEMPT_RT, threads handle timers, received frames and RCU. A spinning thread of higher
-# priority starves them, and then even ping waits a second. So this puts them above priority 10.
+# priority starves them, and then even ping waits a second. This function puts them above the tests'
+# spinning threads, which have priority 10.
 raise_softirq_threads() {
 	local pid
 
