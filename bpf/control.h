@@ -36,10 +36,14 @@ static inline void control_ack(const struct rx *rx)
 	if (!state->run.out_of_order)
 		mode = delay_mode(conversation ? bpf_tcroce_status(rx->qp) : 0,
 				  state->wake_key ? 0 : state->train.end - state->train.head.start);
+	/* A frame for several QPs was a joint train, and so their ACKs can form one too. */
+	if (!state->run.out_of_order && !state->wake_key && (state->later_run || state->train.len) &&
+	    rx->entry->may_join && mode != CONTROL_DELAYED)
+		mode = CONTROL_JOINTLY;
 	if (control_aeth(rx, AETH_ACK_NO_CREDITS, psn_prev(resp->epsn), mode))
 		return;
 	rx_add(rx, acks_sent, !replaces);
-	if (mode == CONTROL_AFTER_ROUND)
+	if (mode == CONTROL_AFTER_ROUND || mode == CONTROL_JOINTLY)
 		resp->delay.due_ns = TCROCE_NEVER;
 	else if (resp->delay.waiting && (!replaces || resp->delay.due_ns == TCROCE_NEVER))
 		resp->delay.due_ns = rx_now(rx) + DELAY_NS;

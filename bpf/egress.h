@@ -114,8 +114,10 @@ static inline void tx_count(const struct tx_state *state, struct tcroce_qp_entry
 		stats->counters.tx_bytes += bytes;
 	}
 	if (entry) {
-		shared_add(&entry->counters.tx_packets, state->packets);
-		shared_add(&entry->counters.tx_bytes, bytes);
+		__u32 own = bytes - state->note.counted, stride = state->train.stride;
+
+		shared_add(&entry->counters.tx_packets, (own + stride - 1) / stride);
+		shared_add(&entry->counters.tx_bytes, own);
 		if (entry->queue_limit)
 			entry->queue_limit = outlet_took(entry->queue_limit, bytes);
 	}

@@ -7,8 +7,8 @@
  * for a while. The module does the judging, with a copy of the packet.
  *
  * A connected QP keeps its two permits in its entry, where no other traffic can displace them.
- * Datagrams and packets from strangers use tcroce_flows, a table of fixed size. If a flow's
- * place there is taken, each of its frames is judged: that is slower, and just as right.
+ * Datagrams, joint trains and packets from strangers use tcroce_flows, a table of fixed size. If a
+ * flow's place there is taken, each of its frames is judged: that is slower, and just as right.
  */
 #ifndef TCROCE_FIREWALL_H
 #define TCROCE_FIREWALL_H
@@ -150,6 +150,9 @@ static __always_inline __u32 firewall_check(struct __sk_buff *skb, struct train 
 {
 	if (permit && permit_holds(permit, variant, note->tick))
 		return STOP_NONE;
+	/* A joint train has a source port of its own, and must not displace the connection's permit. */
+	if (permit && permit_holds(permit, permit->variant, note->tick))
+		permit = NULL;
 	firewall_describe(train, note, flags);
 	return permit ? firewall_judge_connection(skb, train, permit, variant, note->tick) :
 			firewall_judge_stray(skb, train, note->tick);

@@ -8,6 +8,7 @@
 
 #include "calls.h"
 #include "icmp.h"
+#include "policy/calm.h"
 #include "proof.h"
 #include "requester.h"
 #include "responder.h"
@@ -141,6 +142,8 @@ static inline __u64 rx_finish(struct rx *rx)
 	if (rx_reliable(rx) && qp_receives(rx->entry)) {
 		if (!rx->entry->peer_is_tcroce && !rx->config->no_recovery)
 			proof_ask(rx);
+		rx->entry->may_join = calm_update(&rx->entry->calm, &rx->entry->counters) &&
+				      rx_survives_loss(rx) && !rx->config->trace;
 		responder_finish(rx);
 		if (trial_due(&rx->entry->trial, trial_clock(&rx->entry->counters)) &&
 		    rx_selective(rx))
@@ -230,6 +233,7 @@ __verified_once int rx_run(struct __sk_buff *skb, struct rx_state *state,
 	if (!state || !config || !stats)
 		return 1;
 	listed = state->multicast || state->wake_key;
+	state->later_run = index;
 	key = rx_next_key(&rx, index);
 	if (listed && !key)
 		return 1;

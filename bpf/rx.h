@@ -35,6 +35,7 @@ struct rx_state {
 	__u32 drop;		/* why every packet of the train is dropped, or 0 */
 	__u32 cursor;		/* how far a search for holes has come */
 	__u32 repairs_left;
+	__u8 later_run;		/* another QP has had a run for this frame */
 	__u8 multicast;
 	__u8 loaded;		/* train.header is that of the current packet */
 	__u8 looped;		/* the device sent the frame itself */
@@ -123,6 +124,12 @@ static inline __u32 rx_peer_token(const struct rx *rx)
 static inline bool rx_selective(const struct rx *rx)
 {
 	return rx->entry->peer_is_tcroce && !rx->config->no_recovery;
+}
+
+/* Would a lost frame cost the QP no more than some time? */
+static inline bool rx_survives_loss(const struct rx *rx)
+{
+	return rx_selective(rx) && (rx->entry->retry_cnt || !qp_sends(rx->entry));
 }
 
 #endif /* TCROCE_RX_H */

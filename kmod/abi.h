@@ -32,7 +32,7 @@
 
 #define TCROCE_DRIVER_ID	0x74637263	/* "tcrc" */
 #define TCROCE_UVERBS_ABI	2		/* as sysfs and netlink report it */
-#define TCROCE_NATIVE_ABI	2
+#define TCROCE_NATIVE_ABI	3
 
 #define TCROCE_MAX_CQE		((1 << 21) - 1)
 #define TCROCE_MAX_SGE		32
@@ -117,7 +117,7 @@ struct tcroce_modify_srq_cmd {
 /* Values of tcroce_ring_header.hint, by kind of ring. */
 enum tcroce_hint {
 	TCROCE_HINT_NONE,
-	/* Send ring, set by the module: it will look again, skip the doorbell. */
+	/* Send ring, set by either side and cleared by the module: it will look, so skip the doorbell. */
 	TCROCE_SQ_POLLING = 1,
 	/* Receive ring, set by the module: ring the doorbell to have posts flushed. */
 	TCROCE_RQ_FLUSHING = 1,
@@ -144,6 +144,20 @@ struct tcroce_ring_header {
 	__u32 consumer;
 	__u32 pad2[31];
 	__u8 slots[];
+};
+
+#define TCROCE_LIST_OPEN	0x80000000u
+#define TCROCE_LIST_QPS		63
+
+/*
+ * Native: follows the last slot of a CQ's ring. While the list is open, a QP that completes its
+ * sends on that CQ needs no doorbell. Instead the provider sets TCROCE_SQ_POLLING, writes the QP's
+ * number behind the others, and raises the count by compare-and-swap. The module opens the list when
+ * the doorbell pauses, and takes the count by an exchange when the pause ends.
+ */
+struct tcroce_doorbell_list {
+	__u32 count;		/* with TCROCE_LIST_OPEN */
+	__u32 qpn[TCROCE_LIST_QPS];
 };
 
 struct tcroce_sge {

@@ -35,6 +35,7 @@ struct ibv_cq_ex *tcroce_create_cq_ex(struct ibv_context *ctx, struct ibv_cq_ini
 
 	lock_init(&cq->poll_lock, locks);
 	lock_init(&cq->arm_lock, locks);
+	pthread_spin_init(&cq->list_lock, PTHREAD_PROCESS_PRIVATE);
 	cq->watched = explaining;
 	poll_init_extended(&cq->verbs.ex);
 	return &cq->verbs.ex;
@@ -71,10 +72,12 @@ int tcroce_resize_cq(struct ibv_cq *pub, int cqe)
 
 	lock_take(&cq->poll_lock);
 	lock_take(&cq->arm_lock);
+	pthread_spin_lock(&cq->list_lock);
 	err = ring_check_room(&cq->ring, cqe) ?:
 	      ibv_cmd_resize_cq(pub, cqe, &req, sizeof(req), &resp, sizeof(resp));
 	if (!err)
 		err = ring_map(&cq->ring, pub->context, &resp.ours.ring);
+	pthread_spin_unlock(&cq->list_lock);
 	lock_release(&cq->arm_lock);
 	lock_release(&cq->poll_lock);
 	return err;

@@ -74,3 +74,30 @@ int doorbell_ring(struct ibv_qp *qp)
 	} while (err == ENOMEM);
 	return err;
 }
+
+/* Under the CQ's list_lock. kmod/abi.h describes the list. */
+static bool add_to_list(struct tcroce_qp *qp, const struct ring *cq_ring)
+{
+	struct tcroce_doorbell_list *list = ring_slot(cq_ring, cq_ring->mask + 1);
+	uint32_t count = __atomic_load_n(&list->count, __ATOMIC_ACQUIRE);
+
+	if (count - TCROCE_LIST_OPEN >= TCROCE_LIST_QPS || ring_closed(cq_ring))
+		return false;
+	__atomic_store_n(&qp->sq.ring.header->hint, TCROCE_SQ_POLLING, __ATOMIC_RELAXED);
+	list->qpn[count - TCROCE_LIST_OPEN] = qp->verbs.pub.qp_num;
+	return __atomic_compare_exchange_n(&list->count, &count, count + 1, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_RELAXED);
+}
+
+/* Makes no system call while the doorbell pauses. A child shares the list but not its lock. */
+int doorbell_for_sends(struct tcroce_qp *qp)
+{
+	struct tcroce_cq *cq = to_cq(qp->verbs.pub.send_cq);
+	bool listed = false;
+
+	if (to_context(qp->verbs.pub.context)->forks == forks && !pthread_spin_trylock(&cq->list_lock)) {
+		listed = add_to_list(qp, &cq->ring);
+		pthread_spin_unlock(&cq->list_lock);
+	}
+	return listed ? 0 : doorbell_ring(&qp->verbs.pub);
+}

@@ -38,6 +38,7 @@ struct tcroce_cq {
 	struct ring ring;
 	struct lock poll_lock;
 	struct lock arm_lock;	/* apart, since a CQ may be armed in the middle of a poll */
+	pthread_spinlock_t list_lock;	/* the doorbell list; only a resize waits for it */
 	/* Between ibv_start_poll() and ibv_end_poll(). */
 	const struct tcroce_cqe *current;
 	uint32_t next;
@@ -141,6 +142,7 @@ bool domain_needs_locks(const struct ibv_pd *pd);
 /* doorbell.c */
 void doorbell_init(struct tcroce_context *ctx, bool imported);
 int doorbell_ring(struct ibv_qp *qp);
+int doorbell_for_sends(struct tcroce_qp *qp);
 
 /* explain.c */
 #define WHY(name, ...) \

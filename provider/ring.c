@@ -52,7 +52,8 @@ int ring_check_room(const struct ring *ring, uint32_t depth)
 
 	while (slots <= depth && slots < MAX_SLOTS)
 		slots *= 2;
-	size = sizeof(*ring->header) + (slots << ring->log2_slot_size);
+	size = sizeof(*ring->header) + (slots << ring->log2_slot_size) +
+	       sizeof(struct tcroce_doorbell_list);
 	room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (room == MAP_FAILED)
 		return errno;

@@ -189,7 +189,7 @@ static inline int sq_commit(struct tcroce_qp *qp, uint32_t end)
 
 	ring_produce(&sq->ring, end);
 	lock_release(&sq->lock);
-	return ring_hint(&sq->ring) == TCROCE_SQ_POLLING ? 0 : doorbell_ring(&qp->verbs.pub);
+	return ring_hint(&sq->ring) == TCROCE_SQ_POLLING ? 0 : doorbell_for_sends(qp);
 }
 
 /* Posts the whole list, or none of it. */

@@ -71,6 +71,7 @@ enum tcroce_control_mode {
 	CONTROL_IN_ORDER,	/* behind the responses that are pending */
 	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join */
 	CONTROL_AFTER_ROUND,	/* an ACK, in order, that waits for the frames that came with this one */
+	CONTROL_JOINTLY,	/* the same, and it may then go in a joint train */
 	CONTROL_NEW_TRIAL,	/* begins a train for the interface to cut, if it may need a trial */
 	CONTROL_IN_TRIAL,	/* goes on with that */
 };
@@ -135,6 +136,7 @@ struct tcroce_note {
 	__u32 tick;
 	__u16 gid_index;	/* of its source address */
 	__u16 av_serial;	/* changes with a connection's address vector */
+	__u32 counted;		/* a joint train's first bytes, which their QPs have counted */
 };
 
 TCROCE_MAP_SIZE(tcroce_origin, 52);
@@ -142,7 +144,7 @@ TCROCE_MAP_SIZE(tcroce_packet, 136);
 TCROCE_MAP_AT(tcroce_packet, origin, 80);
 TCROCE_MAP_SIZE(tcroce_summing, 88);
 TCROCE_MAP_SIZE(tcroce_sum, 16);
-TCROCE_MAP_SIZE(tcroce_note, 20);
+TCROCE_MAP_SIZE(tcroce_note, 24);
 
 #ifdef __bpf__
 #define TCROCE_KFUNC __attribute__((section(".ksyms")))

@@ -10,7 +10,7 @@
 #include "counters.h"
 
 /* Raise with any change to these headers that moves a field, or adds a duty or a reason. */
-#define TCROCE_LAYOUT		10
+#define TCROCE_LAYOUT		11
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -351,6 +351,14 @@ struct tcroce_permit {
 	__u32 renewals;		/* a QP's: unjudged, in a row; an address pair's: judged, of late */
 };
 
+/* How long ago a QP saw a sign of loss; see policy/calm.h. Written by BPF. */
+struct tcroce_calm {
+	__u32 since;		/* packets that it had sent at the last sign, or when the wait ended */
+	__u16 troubles;		/* the signs, as last counted */
+	__u8 setbacks;		/* short calms in a row */
+	__u8 waiting;
+};
+
 struct tcroce_qp_entry {
 	/* Written by the module. */
 	__u32 qpn;
@@ -374,9 +382,10 @@ struct tcroce_qp_entry {
 	__u8 timeout;		/* these three as in the QP's attributes */
 	__u8 retry_cnt;
 	__u8 rnr_retry;
-	__u8 pad[5];
+	__u8 pad[4];
 
 	/* Written by BPF. */
+	__u8 may_join;		/* its packets may go in a joint train */
 	__u32 queue_limit;	/* bytes in the host's own queue; see policy/outlet.h */
 	__u32 detour;		/* is mixed into what switches hash; see detour.h */
 
@@ -384,13 +393,14 @@ struct tcroce_qp_entry {
 	struct tcroce_requester requester;
 	struct tcroce_path_report congestion;
 	struct tcroce_trial trial;
+	struct tcroce_calm calm;
 	struct tcroce_permit permits[2];	/* by direction; the module clears them for a new peer */
 	struct tcroce_counters counters;
 	struct tcroce_drops drops;
 };
 
 /* The part of an entry that a QP's reset clears. */
-#define TCROCE_WORKING_STATE		__builtin_offsetof(struct tcroce_qp_entry, queue_limit)
+#define TCROCE_WORKING_STATE		__builtin_offsetof(struct tcroce_qp_entry, may_join)
 #define TCROCE_WORKING_STATE_LEN	\
 	(__builtin_offsetof(struct tcroce_qp_entry, counters) - TCROCE_WORKING_STATE)
 
@@ -563,16 +573,16 @@ TCROCE_MAP_SIZE(tcroce_requester, 200);
 TCROCE_MAP_SIZE(tcroce_congestion, 96);
 TCROCE_MAP_SIZE(tcroce_line, 96);
 TCROCE_MAP_SIZE(tcroce_peer_state, 600);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 904);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 912);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 152);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 544);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 552);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_flow_entry, 72);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 20);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 416);
-TCROCE_MAP_SIZE(tcroce_error_entry, 928);
+TCROCE_MAP_SIZE(tcroce_error_entry, 936);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -3,10 +3,10 @@
  * The doorbell's pause.
  *
  * Sending at once is right for a process that waits for the result. But one that streams messages
- * would pay a system call, a frame and an ACK for each. So once a QP looks like a stream, its
- * doorbell only pauses the sender. What is posted meanwhile needs no doorbell, and all leaves
- * together. The pause starts at twice what sending one packet was seen to take, so it suits any CPU.
- * It then shrinks for as long as it gathers no fewer messages.
+ * would pay a system call, a frame and an ACK for each. So once the posts to a CQ's QPs look like
+ * a stream, the doorbell only pauses the sender. What is posted meanwhile needs no doorbell, and all
+ * leaves together. The pause starts at twice what sending one packet was seen to take, so it suits
+ * any CPU. It then shrinks for as long as it gathers no fewer messages.
  *
  * The module calls these functions, because a doorbell cannot wait for a program to run.
  */
@@ -26,6 +26,8 @@
 struct tcroce_pause {
 	__u32 ns;
 	__u32 longest_ns;
+	__u32 posted;		/* messages, by the pause that pause_ended() has yet to hear of */
+	__u32 completions;	/* the CQ's producer index at the last doorbell */
 	__u8 gathered;		/* messages, by the last pauses */
 	__u8 streak;		/* doorbells in a row that looked like a stream */
 };
@@ -52,11 +54,12 @@ static inline void pause_measured(struct tcroce_pause *pause, __u64 took_ns, __u
 	pause->ns = pause->longest_ns;
 }
 
-/* A pause has ended, in which @posted messages came. */
-static inline void pause_ended(struct tcroce_pause *pause, __u32 posted)
+/* At the first doorbell after a pause, by when its QPs have counted their messages. */
+static inline void pause_ended(struct tcroce_pause *pause)
 {
-	__u32 gathered = min32(posted, PAUSE_AMPLE);
+	__u32 gathered = min32(pause->posted, PAUSE_AMPLE);
 
+	pause->posted = 0;
 	if (gathered < pause->gathered)
 		pause->ns = min32(2 * pause->ns, pause->longest_ns);
 	else if (gathered >= PAUSE_BATCH)

@@ -14,6 +14,8 @@ enum tcroce_cause {
 	READY_ACK = BIT(3),		/* an ACK has waited for the frames that came together */
 	READY_FRAMES = BIT(4),		/* its frames have to leave from this list's CPU */
 	READY_ROOM = BIT(5),		/* it had queued all that it may, and half has left */
+	READY_LISTED = BIT(6),		/* it was posted to while the doorbell paused */
+	READY_JOINT_ACK = BIT(7),	/* like READY_ACK, for a joint train */
 };
 
 /* The QPs that a CPU is to run. The scheduler gives the work its function. */

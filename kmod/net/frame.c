@@ -52,12 +52,12 @@ bool tcroce_tx_stays_whole(const struct tcroce_tx *tx)
 
 /* The stack cuts a train that leaves the interface no checksum to do, and sums it itself. */
 static void mark_train(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
-		       u32 packets)
+		       u32 packets, u32 stride)
 {
 	struct skb_shared_info *shinfo = skb_shinfo(skb);
 
 	shinfo->gso_type = SKB_GSO_UDP_L4;
-	shinfo->gso_size = tx->stride;
+	shinfo->gso_size = stride;
 	shinfo->gso_segs = packets;
 	if (takes_trains(skb->dev) && !may_stay_whole(tx, av, tcroce_frame_cb(skb)->flags))
 		skb->ip_summed = CHECKSUM_NONE;
@@ -81,7 +81,7 @@ static void ask_for_checksum(struct sk_buff *skb, const struct tcroce_av *av)
 }
 
 void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
-		 u32 detour)
+		 u32 flow_label)
 {
 	const struct in6_addr *source = (const struct in6_addr *)&av->sgid;
 	const struct in6_addr *destination = (const struct in6_addr *)&av->dgid;
@@ -92,7 +92,7 @@ void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 t
 	if (av->ipv6) {
 		struct ipv6hdr *ip = skb_push(skb, sizeof(*ip));
 
-		ip6_flow_hdr(ip, tos, htonl(av->flow_label ^ detour) & IPV6_FLOWLABEL_MASK);
+		ip6_flow_hdr(ip, tos, htonl(flow_label) & IPV6_FLOWLABEL_MASK);
 		ip->payload_len = udp->len;
 		ip->nexthdr = IPPROTO_UDP;
 		ip->hop_limit = av->hop_limit ?: DEFAULT_HOPS;
@@ -148,12 +148,27 @@ static void push_link(struct sk_buff *skb, const struct tcroce_av *av,
 	eth->h_proto = skb->protocol;
 }
 
-static u16 source_port(struct tcroce_tx *tx, const struct tcroce_av *av, u32 detour)
-{
-	u32 qpn = tx->client->qpn;
+/* What switches, bonds and NICs choose a path or a queue by. */
+struct entropy {
+	u32 flow_label;
+	u32 hash;
+	u16 port;
+	int cpu;
+};
 
-	return (rdma_get_udp_sport(av->flow_label, qpn, tx->peer_qpn ?: qpn) ^ detour) |
-	       ROCE_FIRST_SOURCE_PORT;
+static struct entropy entropy_of(struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags)
+{
+	u32 detour = READ_ONCE(tcroce_client_entry(tx->client)->detour), qpn = tx->client->qpn;
+
+	if (flags & FRAME_JOINT) {
+		u32 hash = hash_64(tx->group, 32);
+
+		return (struct entropy){ hash, hash, hash, hash % nr_cpu_ids };
+	}
+	return (struct entropy){
+		av->flow_label ^ detour, tx->flow_hash ^ detour,
+		rdma_get_udp_sport(av->flow_label, qpn, tx->peer_qpn ?: qpn) ^ detour, tx->home_cpu
+	};
 }
 
 static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
@@ -165,15 +180,16 @@ static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
 }
 
 /*
- * Puts the network's headers before @packets of up to @stride bytes. A frame that
+ * Puts the network's headers before packets of up to @stride bytes. A frame that
  * cannot leave is lost like any other, so a reliable QP ends in RETRY_EXC.
  */
 bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
-		   u32 packets, u32 stride)
+		   u32 stride)
 {
 	struct tcroce_dev *dev = tx->client->dev;
 	const struct tcroce_address *own = tcroce_av_find(dev, av, &av->sgid);
-	u32 detour = READ_ONCE(tcroce_client_entry(tx->client)->detour);
+	struct entropy entropy = entropy_of(tx, av, tcroce_frame_cb(skb)->flags);
+	u32 packets = DIV_ROUND_UP(skb->len, stride);
 
 	if (unlikely(!own || !READ_ONCE(dev->attached) || !fits_link(dev, av, own, stride))) {
 		tcroce_count(tx->client, local_drops, 1);
@@ -181,18 +197,19 @@ bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroc
 		return false;
 	}
 
-	push_udp_ip(skb, av, source_port(tx, av, detour), traffic_class(tx, av), tx->ip_id, detour);
+	push_udp_ip(skb, av, entropy.port | ROCE_FIRST_SOURCE_PORT, traffic_class(tx, av), tx->ip_id,
+		    entropy.flow_label);
 	tx->ip_id += packets;
 	if (tx->transport != ROCE_UD)
 		ask_for_checksum(skb, av);
 	if (packets > 1)
-		mark_train(tx, skb, av, packets);
+		mark_train(tx, skb, av, packets, stride);
 	push_link(skb, av, own);
 
 	/* With both fixed, a QP keeps to one of the interface's queues, and of a bond's links. */
-	skb_set_hash(skb, tx->flow_hash ^ detour, PKT_HASH_TYPE_L4);
+	skb_set_hash(skb, entropy.hash, PKT_HASH_TYPE_L4);
 #ifdef CONFIG_XPS
-	skb->sender_cpu = tx->home_cpu + 1;
+	skb->sender_cpu = entropy.cpu + 1;
 #endif
 	if (av->note_flags & (NOTE_LOCAL | NOTE_MULTICAST))
 		skb->mark = dev->loop_mark;
@@ -215,5 +232,5 @@ struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 l
 		return NULL;
 	__skb_put_data(skb, packet, len);
 	__skb_put_zero(skb, ROCE_ICRC_LEN);
-	return address_frame(tx, skb, &tx->av, 1, skb->len) ? skb : NULL;
+	return address_frame(tx, skb, &tx->av, skb->len) ? skb : NULL;
 }

@@ -10,7 +10,6 @@
 struct tcroce_av {
 	union ib_gid sgid;
 	union ib_gid dgid;
-	u32 flow_label;
 	u16 vlan;
 	u16 vlan_stack;
 	u8 dmac[ETH_ALEN];
@@ -21,6 +20,7 @@ struct tcroce_av {
 	u8 note_flags;		/* NOTE_LOCAL or NOTE_MULTICAST */
 	bool ipv6;
 	bool adjacent;		/* a device at the other end of a veth has the address */
+	u32 flow_label;		/* last, as QPs in a joint train need not agree on it */
 };
 
 int tcroce_av_from_attr(struct tcroce_dev *dev, struct tcroce_av *av,
@@ -35,11 +35,18 @@ struct tcroce_tx {
 	u32 peer_qpn;
 	u32 mtu;		/* in bytes */
 
-	struct sk_buff *open;	/* the train being built */
-	const struct tcroce_av *open_av;
-	u32 stride;
-	u32 room;		/* bytes that the train can still take */
-	u32 packets_left;
+	struct_group_tagged(tcroce_train, train,
+			    struct sk_buff *open;	/* the train being built */
+			    const struct tcroce_av *open_av;
+			    u32 stride;
+			    u32 room;			/* bytes that the train can still take */
+			    u32 packets_left;
+	);
+
+	struct tcroce_joint_train *joint;	/* if this run may add to one; see joint.c */
+	u64 group;		/* of the QPs that it has last joined */
+	u32 request_flags;	/* FRAME_JOINT, for as long as its requests keep to their flow */
+	bool awaits_round;	/* a round on @cpu may not have sent its last packets yet */
 
 	struct sk_buff_head queue;
 	struct sk_buff_head unordered;	/* control packets that need not wait their turn */
@@ -54,6 +61,31 @@ struct tcroce_tx {
 	bool sending;		/* a CPU has a batch from the queue */
 };
 
+/* A train that the QPs of one round fill in turn. */
+struct tcroce_joint_train {
+	struct tcroce_train train;
+	struct tcroce_tx *sender;	/* the first of those QPs */
+	struct tcroce_av av;		/* as that one had it */
+	u64 group;
+};
+
+bool tcroce_joint_enter(struct tcroce_tx *tx, struct tcroce_joint_train *joint, u64 group);
+void tcroce_joint_leave(struct tcroce_tx *tx);
+void tcroce_joint_send(struct tcroce_joint_train *joint);
+
+/* This CPU's round has sent its joint train. */
+static inline void tcroce_joint_has_left(struct tcroce_tx *tx)
+{
+	tx->awaits_round &= tx->cpu != smp_processor_id();
+}
+
+/* No request is outstanding, or one has been lost. Either way the next need not follow them. */
+static inline void tcroce_joint_forget(struct tcroce_tx *tx)
+{
+	tx->request_flags = 0;
+	tx->awaits_round = false;
+}
+
 static inline bool tcroce_tx_reliable(const struct tcroce_tx *tx)
 {
 	return tx->transport == ROCE_RC || tx->transport == ROCE_XRC;
@@ -62,6 +94,7 @@ static inline bool tcroce_tx_reliable(const struct tcroce_tx *tx)
 /* Beside the NOTE_ flags: if the frame is refused, its requests and all later ones go again. */
 #define FRAME_IN_SEQUENCE	BIT(16)
 #define FRAME_TRIAL		BIT(17)
+#define FRAME_JOINT		BIT(18)	/* it has the source port of the QP's group */
 
 /* A request or a response, of which any packet can be built at any time. */
 struct tcroce_message {

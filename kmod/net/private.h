@@ -14,6 +14,7 @@
 struct tcroce_frame_cb {
 	u32 flags;
 	u32 psn;	/* of the first packet */
+	u32 counted;	/* as in struct tcroce_note */
 	u16 gid_index;
 	u16 av_serial;
 };
@@ -81,8 +82,8 @@ __in_layer bool has_room(struct tcroce_tx *tx);
 __in_layer struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear);
 __in_layer bool may_stay_whole(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags);
 __in_layer void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
-			    u32 detour);
+			    u32 flow_label);
 __in_layer bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
-			      u32 packets, u32 stride);
+			      u32 stride);
 
 #endif /* TCROCE_KMOD_NET_PRIVATE_H */

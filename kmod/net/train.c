@@ -81,8 +81,7 @@ bool tcroce_tx_close(struct tcroce_tx *tx)
 	tx->open = NULL;
 	if (!skb->len)
 		consume_skb(skb);
-	else if (address_frame(tx, skb, tx->open_av, DIV_ROUND_UP(skb->len, tx->stride),
-			       tx->stride))
+	else if (address_frame(tx, skb, tx->open_av, tx->stride))
 		tcroce_tx_enqueue(tx, skb, true);
 	else
 		return false;
@@ -199,10 +198,13 @@ static bool append(struct tcroce_tx *tx, const void *packet, u32 len)
 	return true;
 }
 
-/* Adds a packet that the programs have built to the open train, if it fits and is no trial. */
+/* Adds a packet that the programs have built to the open train, or begins a joint train with it. */
 bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len)
 {
-	return !in_trial(tx) && append(tx, packet, len);
+	if (!in_trial(tx) && append(tx, packet, len))
+		return true;
+	return tx->joint && open_train(tx, &tx->av, len + ROCE_ICRC_LEN, FRAME_JOINT, 0) &&
+	       append(tx, packet, len);
 }
 
 /* Adds a packet to a trial, or begins one. Fails unless it would show something. */

@@ -115,6 +115,7 @@ void tcroce_tx_discard(struct tcroce_tx *tx)
 	__skb_queue_purge(&tx->queue);
 	__skb_queue_purge(&tx->unordered);
 	tx->queued_bytes = 0;
+	tcroce_joint_forget(tx);
 }
 
 /* If it has not, the QP is run again when it has. */
@@ -155,7 +156,7 @@ static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
 
 	while ((skb = __skb_dequeue(frames))) {
 		struct tcroce_frame_cb cb = *tcroce_frame_cb(skb);
-		bool in_sequence = cb.flags & FRAME_IN_SEQUENCE;
+		bool in_sequence = cb.flags & FRAME_IN_SEQUENCE && !cb.counted;
 		struct handover handover = { &note, tx };
 		int status;
 
@@ -164,7 +165,8 @@ static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
 			continue;
 		}
 
-		note.flags = cb.flags & ~(FRAME_IN_SEQUENCE | FRAME_TRIAL);
+		note.flags = cb.flags & ~(FRAME_IN_SEQUENCE | FRAME_TRIAL | FRAME_JOINT);
+		note.counted = cb.counted;
 		note.gid_index = cb.gid_index;
 		note.av_serial = cb.av_serial;
 		status = hand_over(skb, &handover);
@@ -190,6 +192,8 @@ bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals
 	struct sk_buff_head frames;
 
 	lockdep_assert_held(&tx->client->lock);
+	if (tx->awaits_round && cpu_online(tx->cpu))
+		return false;
 	if (tx->cpu != smp_processor_id() && tcroce_tx_in_flight(tx) && cpu_online(tx->cpu) &&
 	    (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL))
 		return false;

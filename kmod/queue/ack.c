@@ -51,6 +51,8 @@ static void advance(struct tcroce_qp *qp, u32 unacked_psn)
 	if (psn_before(sq->send_psn, unacked_psn))
 		sq->send_psn = unacked_psn;
 	sq->unacked_psn = unacked_psn;
+	if (unacked_psn == sq->next_psn)
+		tcroce_joint_forget(&qp->tx);
 	sq_publish(qp);
 	sq_retire(qp);
 	qp->client.wanted = true;

@@ -42,24 +42,25 @@ int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroc
 {
 	if (mode == CONTROL_NEW_TRIAL || mode == CONTROL_IN_TRIAL)
 		return tcroce_tx_trial(&qp->tx, packet, len, mode == CONTROL_NEW_TRIAL);
-	if (len != ROCE_ACK_LEN || (mode != CONTROL_DELAYED && mode != CONTROL_AFTER_ROUND))
+	if (len != ROCE_ACK_LEN || mode == CONTROL_AT_ONCE || mode == CONTROL_IN_ORDER)
 		return send_alone(qp, packet, len, mode != CONTROL_AT_ONCE);
-	if (mode == CONTROL_AFTER_ROUND)
-		tcroce_mark_ready(&qp->client, READY_ACK);
+	if (mode != CONTROL_DELAYED)
+		tcroce_mark_ready(&qp->client, mode == CONTROL_JOINTLY ? READY_JOINT_ACK : READY_ACK);
 	memcpy(qp->resp.delayed_ack, packet, ROCE_ACK_LEN);
 	tcroce_entry(qp)->responder.delay.waiting = true;
 	return 0;
 }
 
-/* At the end of the open train if that has room, and else alone. */
+/* At the end of the open train, or else alone. On a joint train's path it could overtake responses. */
 void tcroce_control_send_delayed(struct tcroce_qp *qp)
 {
 	struct tcroce_delay *delay = &tcroce_entry(qp)->responder.delay;
+	bool joint = qp->tx.joint || qp->tx.request_flags;
 
 	if (!delay->waiting)
 		return;
 	delay->waiting = false;
-	if (!list_empty(&qp->resp.jobs) ||
+	if (!list_empty(&qp->resp.jobs) || (joint && qp->resp.responded) ||
 	    !tcroce_tx_join(&qp->tx, qp->resp.delayed_ack, ROCE_ACK_LEN))
 		send_alone(qp, qp->resp.delayed_ack, ROCE_ACK_LEN, true);
 }

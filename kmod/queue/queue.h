@@ -3,6 +3,7 @@
 #ifndef TCROCE_KMOD_QUEUE_H
 #define TCROCE_KMOD_QUEUE_H
 
+#include "bpf/policy/pause.h"
 #include "bpf/policy/turn.h"
 #include "net/net.h"
 #include "ring.h"
@@ -28,7 +29,16 @@ struct tcroce_cq {
 	struct work_struct notify_work;
 	struct work_struct overflow_work;
 	struct tcroce_area *area;
+
+	/* The scheduler's, for the QPs that complete their sends here. Under @lock. */
+	struct tcroce_pause pause;
+	u64 group;		/* for joint trains; constant */
 };
+
+static inline struct tcroce_doorbell_list *tcroce_doorbell_list(const struct tcroce_ring *cq_ring)
+{
+	return tcroce_ring_slot(cq_ring, cq_ring->mask + 1);
+}
 
 struct tcroce_rq {
 	struct tcroce_ring ring;
@@ -111,7 +121,6 @@ struct tcroce_sq {
 	u8 span_count;
 
 	bool failed;		/* a WQE has, so admit no more */
-	bool polling;		/* TCROCE_SQ_POLLING is set */
 	bool paused;		/* by the doorbell */
 	bool strict;		/* see strict.c */
 	bool freed_by_poll;

@@ -28,6 +28,7 @@ static inline int build_request(struct tcroce_qp *qp, struct tcroce_message *msg
 	struct tcroce_requester *req = &tcroce_entry(qp)->requester;
 	int err;
 
+	msg->flags |= qp->tx.request_flags;
 	msg->unasked = qp->sq.unasked;
 	err = tcroce_tx_message(&qp->tx, msg, cursor, count);
 	qp->sq.unasked = msg->unasked;

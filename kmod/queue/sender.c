@@ -148,9 +148,8 @@ static bool more_posted(struct tcroce_sq *sq)
 {
 	if (sq->tail != tcroce_ring_producer(&sq->ring))
 		return true;
-	if (!sq->polling)
+	if (!READ_ONCE(sq->ring.header->hint))
 		return false;
-	sq->polling = false;
 	tcroce_ring_set_hint(&sq->ring, TCROCE_HINT_NONE);
 	return sq->tail != tcroce_ring_producer(&sq->ring);
 }
@@ -209,10 +208,8 @@ void sender_run(struct tcroce_qp *qp)
 			return;
 	} while (blocked && head != sq->head && sq->head == sq->tail && budget >= 0);
 
-	if (blocked && !sq->polling && !sq->sums) {
-		sq->polling = true;
+	if (blocked && !sq->sums && !READ_ONCE(sq->ring.header->hint))
 		tcroce_ring_set_hint(&sq->ring, TCROCE_SQ_POLLING);
-	}
 	if (next_psn != sq->next_psn)
 		sq_publish(qp);
 	if (qp->place.peer) {
@@ -296,6 +293,7 @@ void tcroce_resend(struct tcroce_qp *qp, enum tcroce_resend_mode mode, u32 psn, 
 	struct tcroce_sq *sq = &qp->sq;
 
 	qp->client.wanted = true;
+	tcroce_joint_forget(&qp->tx);
 	if (!psn_within(psn, sq->unacked_psn, sq->send_psn))
 		return;
 	if (mode == RESEND_ALL) {

@@ -52,7 +52,6 @@ void sq_reset(struct tcroce_qp *qp)
 	struct tcroce_sq *sq = &qp->sq;
 
 	sq->head = 0;
-	sq->polling = false;
 	sq_start(qp, 0);
 	tcroce_ring_reset(&sq->ring);
 	if (sq->sums)
@@ -262,7 +261,6 @@ void sq_flush(struct tcroce_qp *qp)
 	while (sq->head != sq->tail)
 		sq_pop(qp, &sq->wrs[sq->head], IB_WC_WR_FLUSH_ERR);
 
-	sq->polling = false;
 	tcroce_ring_set_hint(&sq->ring, TCROCE_HINT_NONE);
 	producer = tcroce_ring_producer(&sq->ring);
 	while (sq->head != producer)

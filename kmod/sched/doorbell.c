@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The doorbell. bpf/policy/pause.h says when it pauses the sender instead of sending. */
+/*
+ * The doorbell. bpf/policy/pause.h says when it pauses the sender instead of sending.
+ *
+ * A pause is for all the QPs with the same send CQ, which mostly means those of one thread. The QP
+ * that began the pause times it. The provider puts the others on the CQ's list; see abi.h.
+ */
 #include "private.h"
 
 /* Gives a strict process the time to spoil a buffer that it has posted. */
 #define STRICT_PAUSE_NS	NSEC_PER_MSEC
+
+/* QPs with longer messages fill their own trains, and keep their separate paths. */
+#define JOINT_MAX_MESSAGE	SZ_4K
 
 static u32 newly_posted(const struct tcroce_sq *sq)
 {
@@ -15,17 +23,13 @@ static const struct tcroce_wr *last_admitted(const struct tcroce_sq *sq)
 	return &sq->wrs[(sq->tail - 1) & sq->ring.mask];
 }
 
-/* Has a process posted one more, without waiting for the message before it? */
-static bool looks_like_stream(struct tcroce_qp *qp)
+/* Has a process posted one more, without waiting for the message before it? Under cq->lock. */
+static bool looks_like_stream(const struct tcroce_sq *sq, struct tcroce_cq *cq)
 {
-	const struct tcroce_sq *sq = &qp->sq;
-
 	if (last_admitted(sq)->length > PAUSE_MAX_MESSAGE || newly_posted(sq) != 1)
 		return false;
-	if (sq->head != sq->tail || !(last_admitted(sq)->flags & WR_SIGNALED))
-		return true;
-	guard(spinlock)(&qp->send_cq->lock);
-	return qp->send_cq->producer != tcroce_ring_consumer(&qp->send_cq->ring);
+	return sq->head != sq->tail || !(last_admitted(sq)->flags & WR_SIGNALED) ||
+	       cq->producer == cq->pause.completions || cq->producer != tcroce_ring_consumer(&cq->ring);
 }
 
 static void begin_pause(struct tcroce_qp *qp, u32 ns)
@@ -35,27 +39,76 @@ static void begin_pause(struct tcroce_qp *qp, u32 ns)
 	qp->sq.paused = true;
 }
 
-void tcroce_end_pause(struct tcroce_qp *qp)
+/* Marks the listed QPs as ready, and returns their number. The list's count becomes @count. */
+static u32 empty_list(struct tcroce_cq *cq, u32 count)
 {
-	if (qp->sq.paused)
-		pause_ended(&runner_of(qp)->pause, newly_posted(&qp->sq));
+	struct tcroce_doorbell_list *list = tcroce_doorbell_list(&cq->ring);
+	u32 listed = min_t(u32, xchg(&list->count, 0) & ~TCROCE_LIST_OPEN, TCROCE_LIST_QPS);
+
+	lockdep_assert_held(&cq->lock);
+	for (u32 i = 0; i < listed; i++) {
+		struct tcroce_qp *qp = tcroce_table_find(KIND_QP, READ_ONCE(list->qpn[i]),
+							 struct tcroce_qp, client.slot);
+
+		if (qp && qp->send_cq == cq)
+			tcroce_mark_ready(&qp->client, READY_LISTED);
+	}
+	/* The provider may write the numbers again once it has seen this. */
+	smp_store_release(&list->count, count);
+	return listed;
+}
+
+/* Makes this run send what was posted during a pause, if possible in @joint, which may be NULL. */
+void tcroce_take_posts(struct tcroce_qp *qp, struct tcroce_joint_train *joint)
+{
+	struct tcroce_sq *sq = &qp->sq;
+
+	qp->client.wanted = true;
+	scoped_guard(spinlock, &qp->send_cq->lock)
+		qp->send_cq->pause.posted += newly_posted(sq);
+	if (joint && last_admitted(sq)->length <= JOINT_MAX_MESSAGE &&
+	    (sq->unacked_psn == sq->next_psn || qp->tx.request_flags) &&
+	    tcroce_joint_enter(&qp->tx, joint, qp->send_cq->group))
+		qp->tx.request_flags = FRAME_JOINT;
+}
+
+/* If other QPs have been listed, this one can send with them in @joint. */
+void tcroce_end_pause(struct tcroce_qp *qp, struct tcroce_joint_train *joint)
+{
+	u32 listed;
+
 	qp->sq.paused = false;
 	qp->client.wanted = true;
+	if (!runner_of(qp)->ends_pause)
+		return;
+	runner_of(qp)->ends_pause = false;
+	scoped_guard(spinlock, &qp->send_cq->lock)
+		listed = empty_list(qp->send_cq, 0);
+	tcroce_take_posts(qp, listed ? joint : NULL);
 }
 
 /* Returns true if the sending that follows is to be timed. */
-static bool consider_pause(struct tcroce_qp *qp, struct tcroce_pause *pause)
+static bool consider_pause(struct tcroce_qp *qp, struct tcroce_cq *cq)
 {
+	struct tcroce_pause *pause = &cq->pause;
+
 	if (unlikely(qp->sq.sums)) {
 		tcroce_strict_posted(qp);
 		begin_pause(qp, STRICT_PAUSE_NS);
 		return false;
 	}
+	guard(spinlock)(&cq->lock);
+	if (pause->posted)
+		pause_ended(pause);
 	if (pause_in_doubt(pause))
-		pause_count(pause, looks_like_stream(qp), qp->resp.heard);
+		pause_count(pause, looks_like_stream(&qp->sq, cq), qp->resp.heard);
+	pause->completions = cq->producer;
 	qp->resp.heard = false;
-	if (pause->streak > PAUSE_STREAK)
+	if (pause->streak > PAUSE_STREAK) {
 		begin_pause(qp, pause->ns);
+		empty_list(cq, TCROCE_LIST_OPEN);
+		runner_of(qp)->ends_pause = true;
+	}
 	return pause->streak == PAUSE_STREAK;
 }
 
@@ -65,7 +118,6 @@ static bool consider_pause(struct tcroce_qp *qp, struct tcroce_pause *pause)
  */
 void tcroce_qp_doorbell(struct tcroce_qp *qp)
 {
-	struct tcroce_pause *pause = &runner_of(qp)->pause;
 	u64 start_ns = 0;
 	u32 packets;
 
@@ -76,14 +128,14 @@ void tcroce_qp_doorbell(struct tcroce_qp *qp)
 	if (!tcroce_run_begin(qp))
 		return;
 	qp->client.wanted = true;
-	if (tcroce_qp_sends(qp) && consider_pause(qp, pause)) {
+	if (tcroce_qp_sends(qp) && consider_pause(qp, qp->send_cq)) {
 		start_ns = tcroce_now(&qp->client);
 		packets = last_admitted(&qp->sq)->packets;
 	}
 	tcroce_run_end_and_send(qp);
 	/* Without the lock, as the result is only an estimate. */
 	if (start_ns)
-		pause_measured(pause, ktime_get_ns() - start_ns, packets);
+		pause_measured(&qp->send_cq->pause, ktime_get_ns() - start_ns, packets);
 }
 
 /* Sends what was only being held back, before the QP is changed or destroyed. */
@@ -91,7 +143,7 @@ void tcroce_qp_send_held_back(struct tcroce_qp *qp)
 {
 	if (!tcroce_run_begin(qp))
 		return;
-	tcroce_end_pause(qp);
+	tcroce_end_pause(qp, NULL);
 	tcroce_control_send_delayed(qp);
 	tcroce_run_end_and_send(qp);
 }

@@ -3,7 +3,6 @@
 #ifndef TCROCE_KMOD_SCHED_PRIVATE_H
 #define TCROCE_KMOD_SCHED_PRIVATE_H
 
-#include "bpf/policy/pause.h"
 #include "sched.h"
 
 /* While the programs are missing or ask for too much, they are woken only this often. */
@@ -19,7 +18,7 @@ struct runner {
 	u64 unheard_ns;		/* since when the programs have been due and have not run; or 0 */
 	u64 worker_ns;		/* when to give up waiting for the worker */
 	struct work_struct work;
-	struct tcroce_pause pause;
+	bool ends_pause;	/* its timer closes the doorbell list of its send CQ */
 };
 
 #define runner_of(pointer)	container_of(pointer, struct runner, qp)
@@ -28,7 +27,8 @@ struct runner {
 
 extern struct workqueue_struct *tcroce_workers;
 
-void tcroce_end_pause(struct tcroce_qp *qp);
+void tcroce_end_pause(struct tcroce_qp *qp, struct tcroce_joint_train *joint);
+void tcroce_take_posts(struct tcroce_qp *qp, struct tcroce_joint_train *joint);
 void tcroce_round(struct work_struct *work);
 void tcroce_worker(struct work_struct *work);
 

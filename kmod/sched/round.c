@@ -8,7 +8,9 @@
  */
 #include "private.h"
 
-#define ROUND_BUDGET	TCROCE_WAKE_KEYS
+/* A run that only adds to a joint train costs 1 of the budget, as it sends no frame. */
+#define RUN_COST	4
+#define ROUND_BUDGET	(16 * RUN_COST)
 
 /* The QPs of one device whose programs are due. */
 struct wake_up {
@@ -53,7 +55,7 @@ static void resume(struct tcroce_qp *qp)
 }
 
 /* Acts on the deadlines that have come. Returns whether the programs' is among them. */
-static bool meet_deadlines(struct runner *runner)
+static bool meet_deadlines(struct runner *runner, struct tcroce_joint_train *joint)
 {
 	struct tcroce_client *client = &runner->qp.client;
 	u64 now_ns = tcroce_now(client);
@@ -62,7 +64,7 @@ static bool meet_deadlines(struct runner *runner)
 		take_backlog(runner);
 	if (now_ns >= client->resume_ns) {
 		client->resume_ns = TCROCE_NEVER;
-		tcroce_end_pause(&runner->qp);
+		tcroce_end_pause(&runner->qp, joint);
 		resume(&runner->qp);
 	}
 	if (now_ns < client->wake_ns)
@@ -73,20 +75,28 @@ static bool meet_deadlines(struct runner *runner)
 }
 
 /* Returns whether the programs have to run too. */
-static bool run_ready(struct runner *runner, u32 causes)
+static bool run_ready(struct runner *runner, u32 causes, struct tcroce_joint_train *joint)
 {
 	struct tcroce_qp *qp = &runner->qp;
 	bool wake;
 
+	if (!(causes & (READY_LISTED | READY_JOINT_ACK)) || causes & READY_FRAMES)
+		tcroce_joint_send(joint);
 	if (!tcroce_run_begin(qp))
 		return false;
+	if (!joint->sender)
+		tcroce_joint_has_left(&qp->tx);
+	if (causes & READY_LISTED)
+		tcroce_take_posts(qp, joint);
+	if (causes & READY_JOINT_ACK && qp->send_cq)
+		tcroce_joint_enter(&qp->tx, joint, qp->send_cq->group);
 	qp->client.wanted |= causes & READY_SEND;
 	qp->client.wants_worker |= !!(causes & READY_ROOM);
-	if (causes & READY_ACK)
+	if (causes & (READY_ACK | READY_JOINT_ACK))
 		tcroce_control_send_delayed(qp);
 	if (causes & READY_PAGED_IN)
 		resume(qp);
-	wake = causes & (READY_DEADLINE | READY_PAGED_IN) && meet_deadlines(runner);
+	wake = causes & (READY_DEADLINE | READY_PAGED_IN) && meet_deadlines(runner, joint);
 	tcroce_run_end_and_send(qp);
 	return wake;
 }
@@ -128,12 +138,13 @@ static void wake_programs(struct wake_up *wake_up)
 void tcroce_round(struct work_struct *work)
 {
 	struct tcroce_ready_list *list = container_of(work, struct tcroce_ready_list, work);
+	struct tcroce_joint_train joint = {};
 	struct wake_up wake_up = {};
 	int budget;
 
 	/* RCU keeps each QP after the list has let it go, and its device if the QP was alive. */
 	guard(rcu)();
-	for (budget = ROUND_BUDGET; budget; budget--) {
+	for (budget = ROUND_BUDGET; budget > 0; budget -= joint.train.open ? 1 : RUN_COST) {
 		struct runner *runner;
 
 		list->taken = list->taken ?: llist_reverse_order(llist_del_all(&list->marked));
@@ -142,16 +153,18 @@ void tcroce_round(struct work_struct *work)
 		runner = llist_entry(list->taken, struct runner, qp.client.ready);
 		list->taken = list->taken->next;
 
-		if (run_ready(runner, atomic_xchg(&runner->qp.client.causes, 0))) {
-			if (wake_up.count && wake_up.runners[0]->qp.client.dev != runner->qp.client.dev)
+		if (run_ready(runner, atomic_xchg(&runner->qp.client.causes, 0), &joint)) {
+			if (wake_up.count == TCROCE_WAKE_KEYS ||
+			    (wake_up.count && wake_up.runners[0]->qp.client.dev != runner->qp.client.dev))
 				wake_programs(&wake_up);
 			wake_up.keys[wake_up.count] = runner->qp.client.slot.id;
 			wake_up.runners[wake_up.count++] = runner;
 		}
 		sock_put(&runner->qp.client.sk);
 	}
+	tcroce_joint_send(&joint);
 	if (wake_up.count)
 		wake_programs(&wake_up);
-	if (!budget)
+	if (budget <= 0)
 		queue_work(system_bh_wq, work);
 }

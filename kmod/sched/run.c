@@ -97,10 +97,12 @@ void tcroce_run_end_and_send(struct tcroce_qp *qp)
 		tcroce_queues_run(qp);
 		qp->client.wanted = false;
 	}
-	if (tx->open) {
+	if (tx->open)
 		tcroce_control_send_delayed(qp);
+	if (tx->joint)
+		tcroce_joint_leave(tx);
+	if (tx->open)
 		tcroce_tx_close(tx);
-	}
 	tcroce_bytes_end();
 	schedule_next(runner);
 

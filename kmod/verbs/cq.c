@@ -118,8 +118,8 @@ static struct tcroce_area *create_ring(struct ib_cq *ibcq, struct tcroce_ring *r
 
 	if (tcroce_check_range(ibcq->device, 0, FIELD_cqe, cqe, 1, TCROCE_MAX_CQE))
 		return ERR_PTR(-EINVAL);
-	area = tcroce_area_create(tcroce_udata_context(udata),
-				  tcroce_ring_plan(ring, cqe, slot_size), 0);
+	area = tcroce_area_create(tcroce_udata_context(udata), tcroce_ring_plan(ring, cqe, slot_size) +
+				  sizeof(struct tcroce_doorbell_list), 0);
 	if (!area)
 		return ERR_PTR(-ENOMEM);
 	tcroce_ring_place(ring, area->memory);
@@ -149,6 +149,7 @@ static int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	cq->ignores_overflow = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->cpu = attr->comp_vector;
+	cq->group = get_random_u64();
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->poll_lock);
 	hrtimer_setup(&cq->moderation_timer, moderation_ends, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
@@ -182,6 +183,7 @@ static int move_entries(struct tcroce_cq *cq, struct tcroce_move *move, u32 cqe,
 	if (!tcroce_ring_move(move, &cq->ring, waiting))
 		return -EAGAIN;
 
+	*tcroce_doorbell_list(&move->to) = *tcroce_doorbell_list(&cq->ring);
 	cq->ring = move->to;
 	cq->producer = waiting;
 	cq->ibcq.cqe = strict ? cqe : cq->ring.mask;

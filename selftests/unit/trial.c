@@ -2,6 +2,7 @@
 /* When a QP tries out its NIC's segmentation, and what it concludes. */
 #include "unit.h"
 
+#include "policy/calm.h"
 #include "policy/trial.h"
 
 /* Sends packets until a trial is due, begins it, and returns how many that took. */
@@ -38,4 +39,29 @@ TEST(one_lost_trial_is_forgiven_and_two_are_not)
 	CHECK_EQ(trial.passed, true);
 	next_trial(&trial);
 	CHECK_EQ(trial.passed, false);
+}
+
+/* Sends packets until the QP is calm, and returns how many that took. */
+static __u32 packets_until_calm(struct tcroce_calm *calm, struct tcroce_counters *counters)
+{
+	__u64 before = counters->tx_packets;
+
+	while (!calm_update(calm, counters))
+		counters->tx_packets++;
+	return counters->tx_packets - before;
+}
+
+TEST(each_short_calm_doubles_the_wait_and_a_long_one_resets_it)
+{
+	struct tcroce_counters counters = { .tx_packets = 0xffffff00 };
+	struct tcroce_calm calm = {};
+
+	CHECK_EQ(packets_until_calm(&calm, &counters), 0);
+	for (int setbacks = 0; setbacks < 4; setbacks++) {
+		counters.retransmissions++;
+		CHECK_EQ(packets_until_calm(&calm, &counters), CALM_FIRST_WAIT << setbacks);
+	}
+	counters.tx_packets += CALM_LONG;
+	counters.duplicates++;
+	CHECK_EQ(packets_until_calm(&calm, &counters), CALM_FIRST_WAIT);
 }

@@ -125,10 +125,13 @@ TEST(the_doorbell_pauses_for_a_stream_until_the_pauses_gather_nothing)
 	for (int doorbell = 0; doorbell <= PAUSE_STREAK; doorbell++)
 		pause_count(&pause, true, false);
 	pause_measured(&pause, 10000, 1);
-	pause_ended(&pause, 16);
+	pause.posted = 16;
+	pause_ended(&pause);
 	CHECK(pause.streak > PAUSE_STREAK && pause.ns < 20000);
-	pause_ended(&pause, 1);
+	pause.posted = 1;
+	pause_ended(&pause);
 	CHECK(pause.streak > PAUSE_STREAK && pause.ns == 20000);
-	pause_ended(&pause, 1);
+	pause.posted = 1;
+	pause_ended(&pause);
 	CHECK_EQ(pause.streak, 0);
 }

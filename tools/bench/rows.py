@@ -83,11 +83,14 @@ def _nics() -> list[Row]:
         row("4k", "4 KiB WRITE, MTU 1500", _counted(size=4 * KIB), segmenting, 38000),
         row("small", "64 B WRITE, streaming", replace(_counted(size=64), seconds=0.03), segmenting,
             8000),
+        row("small-16", "64 B WRITE, over 16 QPs",
+            replace(_counted(size=64, settings="qps=16"), seconds=0.03), segmenting, 12000),
     ]
 
 
 def _speed() -> list[Row]:
     write = _counted()
+    over_16_qps = replace(_counted(size=64, settings="qps=16"), seconds=0.03)
     latency = PollingLatency()
     timed = Streams(warmup=0.3)
     timed_1500 = replace(timed, path=ETHERNET)
@@ -99,6 +102,8 @@ def _speed() -> list[Row]:
             bound=100000),
         Row("write-small", "64 B WRITE, streaming", COUNTED,
             replace(_counted(size=64), seconds=0.03), COST, bound=5000),
+        Row("write-small-16", "64 B WRITE, over 16 QPs", COUNTED, over_16_qps, COST, bound=11000,
+            transports=RDMA),
         Row("write-small-qps", "64 B WRITE, over 10,000 QPs", COUNTED,
             BatchedStreams((Flow(size=64, settings="qps=10000"),), seconds=0.1, warmup=0.8), COST,
             bound=16000, transports=RDMA),
