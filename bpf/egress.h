@@ -16,6 +16,7 @@ struct tx_state {
 	struct train train;
 	struct tcroce_note note;
 	__u32 packets;
+	__u32 full_packets;
 	__u32 dropped;
 };
 
@@ -55,7 +56,7 @@ static long tx_stamp_packets(__u64 index, void *context)
 	struct train *train = &tx->state->train;
 	bool watched = tx->config->trace || tx->config->faults;
 
-	if (!train_sum(train, tx->skb, train->ip_id, watched ? 1 : TRAIN_SUMS, ROCE_ICRC_LEN))
+	if (!train_sum(train, tx->skb, train_id(train), watched ? 1 : TRAIN_SUMS, ROCE_ICRC_LEN))
 		return 1;
 	if (watched)
 		tx_watch_packet(tx);
@@ -63,6 +64,9 @@ static long tx_stamp_packets(__u64 index, void *context)
 		return 1;
 
 	tx->state->packets += train->summing.count;
+	if (train->sums[0].bth[0] & to_be32(BTH0_VERSION) &&
+	    from_be32(train->sums[0].bth[0]) >> 24 != ROCE_OPCODE_TRIAL)
+		tx->state->full_packets += train->summing.count;
 	train_skip(train, train->summing.count);
 	return !train->len;
 }
@@ -112,6 +116,7 @@ static inline void tx_count(const struct tx_state *state, struct tcroce_qp_entry
 	if (stats) {
 		stats->counters.tx_packets += state->packets;
 		stats->counters.tx_bytes += bytes;
+		stats->device.full_packets += state->full_packets;
 	}
 	if (entry) {
 		__u32 own = bytes - state->note.counted, stride = state->train.stride;
@@ -157,10 +162,14 @@ static inline int egress(struct __sk_buff *skb)
 	tx.state = state;
 	state->note = note;
 	state->packets = 0;
+	state->full_packets = 0;
 	state->dropped = false;
 
 	if (!train_find(&state->train.head, skb) || train_open(&state->train, skb))
 		return TC_ACT_SHOT;
+	/* The module bundles packets of one length, so they can be walked like segments. */
+	if (note.flags & NOTE_BUNDLED && train_load(&state->train, skb))
+		state->train.stride = state->train.len;
 	if (note.qpn == 1)
 		calls_watch(skb, &state->train, DIR_TX);
 

@@ -15,6 +15,33 @@ static inline bool rx_hold(const struct rx *rx, enum tcroce_side side, __u32 slo
 }
 
 /*
+ * For an early wide packet that begins inside a PSN. If the start of that PSN is not in the hold, it
+ * has been lost, and the whole PSN will come again as a standard packet. So this cuts the packet
+ * down to the PSNs after it. Returns false if it then completes none.
+ */
+static __subprogram bool rx_trim_skew(const struct rx *rx, enum tcroce_side side, __u32 expected_psn)
+{
+	struct tcroce_packet *packet = &rx->state->packet;
+	struct roce_packet *pkt = &packet->roce;
+	__u32 mtu = rx->entry->mtu, cut = mtu - pkt->skew;
+
+	if (pkt->psn != expected_psn && !(bpf_tcroce_hole(rx->qp, side, psn_prev(pkt->psn), 1) & 0xffff))
+		return true;
+	/* A standard packet has taken its predecessor's place. Those behind it build on this one. */
+	if (packet->held) {
+		bpf_tcroce_discard(rx->qp, side);
+		return false;
+	}
+	if (pkt->length < cut + (pkt->position & POS_LAST ? 1 : mtu))
+		return false;
+	packet->offset += cut;
+	pkt->length -= cut;
+	pkt->psn = psn_add(pkt->psn, 1);
+	pkt->skew = 0;
+	return true;
+}
+
+/*
  * Finds the next hole between the cursor and the ripe mark, and moves the cursor
  * to its end. Returns its length, or 0 if there is none.
  */

@@ -35,6 +35,16 @@ static inline enum tcroce_reason icmpv6_reason(__u8 type, __u8 code)
 	       REASON_prohibited : REASON_unreachable;
 }
 
+/* A connection goes on without full frames, so it is no fault if a path has no room for them. */
+static inline bool icmp_quotes_wide(struct __sk_buff *skb, const struct train_head *head)
+{
+	__u32 ip_words = head->ipv6 ? IPV6_WORDS : IPV4_WORDS;
+	__be32 bth = 0;
+
+	return !bpf_tcroce_read(skb, head->start + (2 * ip_words + ICMP_WORDS + UDP_WORDS) * 4, &bth,
+				sizeof(bth)) && from_be32(bth) & FORMAT_WIDE << BTH0_FORMAT_SHIFT;
+}
+
 /* The quoted packet has to be RoCE, from an address of the device. */
 __verified_once int icmp_watch(struct __sk_buff *skb, const struct train_head *head)
 {
@@ -72,7 +82,8 @@ __verified_once int icmp_watch(struct __sk_buff *skb, const struct train_head *h
 	type = from_be32(word[0]) >> 24;
 	code = from_be32(word[0]) >> 16;
 	why.reason = head->ipv6 ? icmpv6_reason(type, code) : icmp_reason(type, code);
-	if (!why.reason || !bpf_map_lookup_elem(&tcroce_gids, &own))
+	if (!why.reason || (why.reason == REASON_path_mtu && icmp_quotes_wide(skb, head)) ||
+	    !bpf_map_lookup_elem(&tcroce_gids, &own))
 		return 0;
 
 	why_put_gid(&why, WHY_AT(unreachable, router), &router);

@@ -16,12 +16,13 @@
 #include "trials.h"
 #include "unreliable.h"
 #include "validate.h"
+#include "widen.h"
 
 /* Held packets that one run may execute; a wake-up goes on with the rest. */
 #define UNHOLD_BUDGET		256
 
-/* In one frame. The kernel makes no train of more packets, and a group has fewer members. */
-#define RX_MAX_RUNS		128
+/* In one frame. GRO merges up to 64 bundles. Any other train, and a group, is smaller than that. */
+#define RX_MAX_RUNS		(64 * BUNDLE_MAX_PACKETS)
 
 /* Makes a held packet the current one, if its turn has come. */
 static inline bool rx_take_held(const struct rx *rx)
@@ -121,7 +122,11 @@ static long rx_step(__u64 index, void *context)
 	} else if (op == OP_OFFER || op == OP_PROOF) {
 		proof_packet(rx);
 	} else if (op == OP_TRIAL) {
-		trials_packet(rx);
+		if (rx->state->packet.roce.psn == TRIAL_WIDE ||
+		    rx->state->packet.roce.psn == TRIAL_WIDE_ANSWER)
+			widen_packet(rx);
+		else
+			trials_packet(rx);
 	} else if (!rx_reliable(rx)) {
 		unreliable_packet(rx);
 	} else if (roce_is_request(op)) {
@@ -129,6 +134,16 @@ static long rx_step(__u64 index, void *context)
 	} else {
 		requester_packet(rx);
 	}
+	return 0;
+}
+
+/* Tells the module whether the QP may use joint trains and full frames. */
+static __subprogram int rx_choose_frames(const struct rx *rx)
+{
+	bool calm = calm_update(&rx->entry->calm, &rx->entry->counters);
+
+	rx->entry->may_join = calm && rx_survives_loss(rx) && !rx->config->trace;
+	widen_finish(rx, calm);
 	return 0;
 }
 
@@ -142,14 +157,14 @@ static inline __u64 rx_finish(struct rx *rx)
 	if (rx_reliable(rx) && qp_receives(rx->entry)) {
 		if (!rx->entry->peer_is_tcroce && !rx->config->no_recovery)
 			proof_ask(rx);
-		rx->entry->may_join = calm_update(&rx->entry->calm, &rx->entry->counters) &&
-				      rx_survives_loss(rx) && !rx->config->trace;
 		responder_finish(rx);
 		if (trial_due(&rx->entry->trial, trial_clock(&rx->entry->counters)) &&
 		    rx_selective(rx))
 			trials_send(rx);
 		if (qp_sends(rx->entry))
 			requester_finish(rx);
+		if (qp_receives(rx->entry))
+			rx_choose_frames(rx);
 		if (qp_sends(rx->entry))
 			due_ns = requester_plan_once(rx->state, rx->entry, rx->peer, rx->config);
 		else if (rx->state->run.changed)

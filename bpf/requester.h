@@ -9,6 +9,7 @@
 #ifndef TCROCE_REQUESTER_H
 #define TCROCE_REQUESTER_H
 
+#include "full.h"
 #include "policy/errors.h"
 #include "policy/pace.h"
 #include "recovery.h"
@@ -39,6 +40,7 @@ static inline void requester_advance(const struct rx *rx, enum tcroce_way way, _
 		 req->line == LINE_NONE ? psn_distance(req->unacked_psn, req->next_psn) :
 					  turn_in_flight(peer_line(rx, way)));
 	req->unacked_psn = unacked_psn;
+	req->surplus = 0;
 	req->went_back = false;
 	recovery_answered(rx, way, true);
 	if (req->silences)
@@ -95,19 +97,25 @@ static __subprogram int requester_response(const struct rx *rx, const struct roc
 {
 	struct tcroce_requester *req = &rx->entry->requester;
 	struct tcroce_packet *packet = &rx->state->packet;
-	__u32 end_psn = psn_add(pkt->psn, 1);
+	__u32 span = roce_psns(pkt, 0, rx->entry->mtu), end_psn = psn_add(pkt->psn, span);
 	enum tcroce_verdict verdict;
 
+	if (span > psn_distance(pkt->psn, req->next_psn)) {
+		rx_drop(rx, TCROCE_DROP_stale_response, REASON_stale_response);
+		return 0;
+	}
 	if (pkt->psn != req->unacked_psn)
 		requester_executed(rx, pkt->psn);
 
-	if (pkt->psn != req->unacked_psn) {
+	if (pkt->psn != req->unacked_psn || pkt->skew > req->surplus) {
 		if (!req->stalled && (rx->config->no_recovery || req->went_back))
 			return 0;
-		if (bpf_tcroce_hole(rx->qp, SIDE_RESPONSES, pkt->psn, 1) & 0xffff)
-			rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
-		else
-			rx_count(rx, needless_retransmissions);
+		if (!pkt->skew || rx_trim_skew(rx, SIDE_RESPONSES, req->unacked_psn)) {
+			if (bpf_tcroce_hole(rx->qp, SIDE_RESPONSES, pkt->psn, 1) & 0xffff)
+				rx_hold(rx, SIDE_RESPONSES, pkt->psn, psn_distance(pkt->psn, end_psn));
+			else
+				rx_count(rx, needless_retransmissions);
+		}
 		req->executed_psn = psn_later(req->executed_psn, end_psn);
 		return 0;
 	}
@@ -116,10 +124,11 @@ static __subprogram int requester_response(const struct rx *rx, const struct roc
 	req->stalled = false;
 	if (verdict == VERDICT_DONE) {
 		requester_progress(rx, WAY_IN, end_psn);
+		req->surplus = roce_surplus(pkt, 0, rx->entry->mtu);
 		requester_executed(rx, end_psn);
 	} else if (verdict == VERDICT_PAGING) {
 		rx->state->run.retry_paging[SIDE_RESPONSES] = false;
-		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, 1);
+		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, span);
 	}
 	return 0;
 }

@@ -82,6 +82,7 @@ static inline void responder_advance(const struct rx *rx, const struct roce_pack
 	struct tcroce_responder *resp = &rx->entry->responder;
 
 	resp->epsn = psn_add(resp->epsn, request_span(pkt, rx->entry->mtu));
+	resp->surplus = roce_surplus(pkt, 0, rx->entry->mtu);
 	resp->open_op = request_leaves_open(pkt);
 	if (pkt->position & POS_LAST)
 		resp->msn = psn_add(resp->msn, 1);
@@ -104,7 +105,7 @@ static inline void responder_stall(const struct rx *rx, const struct roce_packet
 	struct tcroce_responder *resp = &rx->entry->responder;
 
 	rx->state->run.retry_paging[SIDE_REQUESTS] = false;
-	if (!rx_hold(rx, SIDE_REQUESTS, pkt->psn, 1)) {
+	if (!rx_hold(rx, SIDE_REQUESTS, pkt->psn, roce_psns(pkt, 0, rx->entry->mtu))) {
 		resp->stalled_ns = 0;
 		control_rnr(rx, rx->entry->min_rnr_timer, REASON_paging);
 		responder_close_gap(rx);
@@ -238,7 +239,7 @@ static inline void responder_early(const struct rx *rx, const struct roce_packet
 {
 	struct tcroce_responder *resp = &rx->entry->responder;
 	__u32 ahead = psn_distance(resp->epsn, pkt->psn);
-	__u32 span = request_span(pkt, rx->entry->mtu);
+	__u32 span = request_span(pkt, rx->entry->mtu), end_psn = psn_add(pkt->psn, span);
 
 	if (!resp->stalled_ns)
 		rx_count(rx, out_of_sequence);
@@ -254,11 +255,13 @@ static inline void responder_early(const struct rx *rx, const struct roce_packet
 		return;
 	}
 
-	if (bpf_tcroce_hole(rx->qp, SIDE_REQUESTS, pkt->psn, 1) & 0xffff)
-		rx_hold(rx, SIDE_REQUESTS, pkt->psn, span);
-	else
-		rx_count(rx, duplicates);
-	responder_stir_gap(rx, psn_add(pkt->psn, span));
+	if (!pkt->skew || rx_trim_skew(rx, SIDE_REQUESTS, resp->epsn)) {
+		if (bpf_tcroce_hole(rx->qp, SIDE_REQUESTS, pkt->psn, 1) & 0xffff)
+			rx_hold(rx, SIDE_REQUESTS, pkt->psn, psn_distance(pkt->psn, end_psn));
+		else
+			rx_count(rx, duplicates);
+	}
+	responder_stir_gap(rx, end_psn);
 	if (pkt->ack_req || roce_needs_response(pkt->op))
 		rx->state->run.report_due = true;
 }
@@ -283,7 +286,7 @@ static __subprogram int responder_packet(const struct rx *rx)
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 	enum psn_verdict verdict = psn_classify(pkt->psn, rx->entry->responder.epsn);
 
-	if (verdict == PSN_EXPECTED) {
+	if (verdict == PSN_EXPECTED && pkt->skew <= rx->entry->responder.surplus) {
 		responder_expected(rx, pkt);
 		return 0;
 	}

@@ -54,6 +54,7 @@ struct rx_state {
 		__u8 report_due;
 		__u8 retry_paging[SIDES];
 		__u8 no_stretch;
+		__u8 full_seen;	/* a wide or a bundled packet has come */
 		__u8 forced_rnr;	/* by a fault rule, for the current packet */
 		__u8 out_of_order;
 		__u8 changed;	/* a bit for each way to the peer whose state has */

@@ -22,14 +22,16 @@ static inline bool stretch_may_begin(const struct rx *rx)
 	const struct tcroce_requester *req = &rx->entry->requester;
 	const struct roce_packet *pkt = &rx->state->packet.roce;
 
-	if (pkt->position != POS_MIDDLE || pkt->headers || pkt->length != rx->entry->mtu ||
+	if (pkt->position != POS_MIDDLE || pkt->headers ||
+	    (pkt->format ? pkt->format != FORMAT_WIDE : pkt->length != rx->entry->mtu) ||
 	    !rx_reliable(rx) || rx->state->run.no_stretch || rx->config->trace ||
 	    rx->config->faults)
 		return false;
 	if (pkt->op == OP_READ_RESPONSE)
-		return pkt->psn == req->unacked_psn && pkt->psn != req->next_psn && !req->gap.held;
-	return pkt->psn == resp->epsn && !resp->gap.held && request_in_order(pkt, resp->open_op) &&
-	       responder_permits(rx, pkt);
+		return pkt->psn == req->unacked_psn && pkt->skew <= req->surplus &&
+		       pkt->psn != req->next_psn && !req->gap.held;
+	return pkt->psn == resp->epsn && pkt->skew <= resp->surplus && !resp->gap.held &&
+	       request_in_order(pkt, resp->open_op) && responder_permits(rx, pkt);
 }
 
 /*
@@ -60,17 +62,49 @@ __verified_once __u32 stretch_followers(const struct train *train, __u32 psn)
 	return (next - first) | (any & BTH2_ACK_REQ);
 }
 
+/* The same behind the wide packet @pkt, where the skews have to follow as well. */
+__verified_once __u32 stretch_wide_followers(const struct train *train, const struct roce_packet *pkt,
+					     __u32 mtu)
+{
+	__u32 any = 0, position, opening;
+	__u64 first, end, next;
+
+	if (!train || !pkt || !mtu)
+		return 0;
+	first = train->sum;
+	end = train->summing.count;
+	if (first >= TRAIN_SUMS || end > TRAIN_SUMS)
+		return 0;
+	position = pkt->skew;
+	opening = from_be32(train->header[0]) & 0xffff0000;
+	for (next = first; next < end; next++) {
+		const struct tcroce_sum *sum = &train->sums[next % TRAIN_SUMS];
+		__u32 last_word = from_be32(sum->bth[2]);
+
+		position += pkt->length;
+		if (sum->crc != ICRC_RESIDUE || sum->bth[1] != train->header[1] ||
+		    from_be32(sum->bth[0]) != (opening | (position & (mtu - 1)) << BTH0_SKEW_SHIFT) ||
+		    (last_word - pkt->psn - position / mtu) & PSN_MASK)
+			break;
+		any |= last_word;
+	}
+	return (next - first) | (any & BTH2_ACK_REQ);
+}
+
 static inline bool stretch_place(const struct rx *rx)
 {
 	struct tcroce_packet *packet = &rx->state->packet;
 	struct tcroce_responder *resp = &rx->entry->responder;
-	__u32 end_psn = psn_add(packet->roce.psn, packet->followers + 1);
+	__u32 end_psn = psn_add(packet->roce.psn,
+				roce_psns(&packet->roce, packet->followers, rx->entry->mtu));
 
 	if (packet->roce.op == OP_READ_RESPONSE) {
 		if (bpf_tcroce_take_response(rx->qp, packet) != VERDICT_DONE)
 			return false;
 		requester_heard(rx, WAY_IN);
 		requester_progress(rx, WAY_IN, end_psn);
+		rx->entry->requester.surplus = roce_surplus(&packet->roce, packet->followers,
+							    rx->entry->mtu);
 		requester_executed(rx, end_psn);
 		return true;
 	}
@@ -79,6 +113,7 @@ static inline bool stretch_place(const struct rx *rx)
 		return false;
 	responder_advance(rx, &packet->roce);
 	resp->epsn = end_psn;
+	resp->surplus = roce_surplus(&packet->roce, packet->followers, rx->entry->mtu);
 	return true;
 }
 
@@ -88,16 +123,20 @@ static __subprogram bool stretch_execute(const struct rx *rx)
 	struct rx_state *state = rx->state;
 	struct tcroce_packet *packet = &state->packet;
 	struct train *train = &state->train;
-	__u32 first = from_be32(train->header[0]), len = train->len, followers;
+	__u32 first = from_be32(train->header[0]), len = train->len, followers = 0;
 	__u8 ack_req = packet->roce.ack_req;
 
 	/* The next packet stands for all the followers in the checks that the first has passed. */
 	if (!state->loaded || len != roce_wire_len(&packet->roce) ||
 	    roce_dest_qpn(train->header) != packet->roce.qpn ||
-	    (first & ~BTH0_MIGREQ) != ((__u32)packet->roce.opcode << 24 | packet->roce.pkey))
+	    (first & ~BTH0_MIGREQ) >> 16 != (packet->roce.opcode << 8 | packet->roce.format))
 		return false;
 
-	followers = stretch_followers(train, packet->roce.psn);
+	/* A wide packet that is shorter than the path MTU completes a PSN only thanks to its skew. */
+	if (packet->roce.format && packet->roce.length >= rx->entry->mtu)
+		followers = stretch_wide_followers(train, &packet->roce, rx->entry->mtu);
+	else if (!packet->roce.format && (__u16)first == packet->roce.pkey)
+		followers = stretch_followers(train, packet->roce.psn);
 	if (!followers)
 		return false;
 	packet->followers = followers & ~BTH2_ACK_REQ;
@@ -111,6 +150,8 @@ static __subprogram bool stretch_execute(const struct rx *rx)
 
 	rx_add(rx, rx_packets, packet->followers);
 	rx_add(rx, rx_bytes, packet->followers * len);
+	if (packet->roce.format)
+		rx->stats->device.full_packets += packet->followers;
 	train_skip(train, packet->followers);
 	state->loaded = train_load(train, rx->skb);
 	return true;

@@ -2,12 +2,14 @@
 /*
  * Walking a frame's packets. A train is one UDP GSO skb whose segments are whole
  * RoCE packets behind a single IP and UDP header; a plain frame is a train of one.
+ * A segment has one packet, unless its packets are bundled and state their own lengths.
  */
 #ifndef TCROCE_TRAIN_H
 #define TCROCE_TRAIN_H
 
 #include "env.h"
 #include "kfuncs.h"
+#include "parse.h"
 
 #define TRAIN_ETH_P_IPV4	0x0800
 #define TRAIN_ETH_P_IPV6	0x86dd
@@ -41,11 +43,12 @@ struct train {
 	__u32 end;		/* and the end of the last */
 	__u32 stride;
 	__u32 len;		/* of the current packet */
-	__u16 ip_id;		/* that it has, or will have, as a frame of its own */
-	__u16 doubted;		/* a packet did not fit that ID */
+	__u16 bundled_len;	/* the same if that packet is bundled, and else 0 */
+	__u16 doubted;		/* a packet did not fit the way in which it was first summed */
 
 	/* Packets are summed many at a time. The current one's is sums[sum], if in @summing. */
-	__u32 sum;
+	__u16 sum;
+	__u16 summed_bundled_len;
 	struct tcroce_summing summing;
 	struct tcroce_sum sums[TRAIN_SUMS];
 
@@ -80,6 +83,12 @@ static inline __u32 train_port_hops_class(const struct train_head *head)
 static inline __u16 train_first_id(const struct train *train)
 {
 	return from_be32(train->head.ip[1]) >> 16;
+}
+
+/* The IPv4 ID that the current packet has, or will have, as a frame of its own. */
+static inline __u16 train_id(const struct train *train)
+{
+	return train_first_id(train) + (train->offset - train->head.start) / train->stride;
 }
 
 static inline bool train_congested(const struct train *train)
@@ -159,7 +168,7 @@ static inline void train_seek(struct train *train, __u32 offset)
 
 static inline void train_rewind(struct train *train)
 {
-	train->ip_id = train_first_id(train);
+	train->bundled_len = 0;
 	train->summing.count = 0;
 	train->doubted = false;
 	train_seek(train, train->head.start);
@@ -168,9 +177,8 @@ static inline void train_rewind(struct train *train)
 /* Moves on; train->len is 0 after the last packet. */
 static inline void train_skip(struct train *train, __u32 packets)
 {
-	train->ip_id += packets;
 	train->sum += packets;
-	train_seek(train, train->offset + packets * train->stride);
+	train_seek(train, train->offset + packets * train->len);
 }
 
 static inline bool train_to_mapped_address(const struct train_head *head)
@@ -209,8 +217,6 @@ static inline enum tcroce_drop train_open(struct train *train, struct __sk_buff 
 	icrc_start(&train->summing.prefix, train->head.ip, train->head.ipv6);
 	icrc_mask_bth(train->summing.mask);
 	train->summing.start = train->head.ipv6 ? 0 : ICRC_IPV4_START;
-	train->summing.rising = train->head.ipv6 ? ICRC_PREFIX_WORDS : ICRC_IPV4_ID;
-	train->summing.stride = train->stride;
 	train_rewind(train);
 	return TCROCE_KEEP;
 }
@@ -226,7 +232,14 @@ static inline bool train_load(struct train *train, struct __sk_buff *skb)
 	asm volatile("" : "+r"(len));
 	if (len < TRAIN_MIN_PACKET || len > sizeof(train->header))
 		return false;
-	return !bpf_tcroce_read(skb, train->offset, train->header, len);
+	if (bpf_tcroce_read(skb, train->offset, train->header, len))
+		return false;
+
+	len = roce_bundled_len(train->header);
+	train->bundled_len = len >= TRAIN_MIN_PACKET && len <= train->len ? len : 0;
+	if (train->bundled_len)
+		train->len = len;
+	return true;
 }
 
 /* Fetches the start of the current packet's MAD into train->event, if it is for QP1. */
@@ -238,17 +251,22 @@ static inline bool train_load_mad(struct train *train, struct __sk_buff *skb)
 				sizeof(train->event.mad));
 }
 
-/* Sums up to @most packets of the current one's length, each less its @spared last bytes. */
+/*
+ * Sums up to @most packets that are like the current one, each less its @spared last bytes.
+ * A bundled packet is summed as if it were alone in a datagram whose IPv4 ID is 0.
+ */
 static inline bool train_sum(struct train *train, struct __sk_buff *skb, __u16 ip_id, __u32 most,
 			     __u32 spared)
 {
 	struct tcroce_summing *summing = &train->summing;
-	__u32 left = train->end - train->offset;
 
-	icrc_packet(&summing->prefix, train->head.ipv6, ip_id, train->len);
+	icrc_packet(&summing->prefix, train->head.ipv6, train->bundled_len ? 0 : ip_id, train->len);
+	summing->rising = train->head.ipv6 || train->bundled_len ? ICRC_PREFIX_WORDS : ICRC_IPV4_ID;
+	summing->stride = train->len;
 	summing->offset = train->offset;
 	summing->len = train->len - spared;
-	summing->count = left > train->stride ? min32(left / train->stride, most) : 1;
+	summing->count = min32((train->end - train->offset) / train->len, most);
+	train->summed_bundled_len = train->bundled_len;
 	train->sum = 0;
 	if (!bpf_tcroce_sum(skb, summing, train->sums, sizeof(train->sums)))
 		return true;
@@ -263,8 +281,12 @@ static inline bool train_sum(struct train *train, struct __sk_buff *skb, __u16 i
  */
 static inline bool train_icrc_ok(struct train *train, struct __sk_buff *skb)
 {
+	if (train->sum < train->summing.count && train->bundled_len != train->summed_bundled_len) {
+		train->doubted = true;
+		train->summing.count = 0;
+	}
 	if (train->sum >= train->summing.count &&
-	    !train_sum(train, skb, train->ip_id, train->doubted ? 1 : TRAIN_SUMS, 0))
+	    !train_sum(train, skb, train_id(train), train->doubted ? 1 : TRAIN_SUMS, 0))
 		return false;
 	if (train->sums[train->sum % TRAIN_SUMS].crc == ICRC_RESIDUE)
 		return true;

@@ -5,6 +5,7 @@
 
 #include "explain.h"
 #include "fault.h"
+#include "full.h"
 #include "trace.h"
 
 /* The address, or the group, of this device that the frame is for; or NULL. */
@@ -102,6 +103,28 @@ static __always_inline enum tcroce_drop validate_packet(const struct rx *rx)
 	return roce_parse(&state->packet.roce, train->header, train->len);
 }
 
+/* Has the peer proved to be tcroce, or had our offer? Its proof may have been lost. */
+static inline bool validate_tcroce(const struct rx *rx)
+{
+	return rx_reliable(rx) && (rx->entry->peer_is_tcroce || rx->entry->responder.offers);
+}
+
+/* For a wide or a bundled packet. */
+static __subprogram bool validate_format(const struct rx *rx, const struct roce_packet *pkt)
+{
+	if (!validate_tcroce(rx))
+		return false;
+	if (pkt->op == OP_TRIAL)
+		return true;
+	if (pkt->format & FORMAT_WIDE &&
+	    ((pkt->op != OP_SEND && pkt->op != OP_WRITE && pkt->op != OP_READ_RESPONSE) ||
+	     !wide_is_sound(pkt, rx->entry->mtu)))
+		return false;
+	rx->state->run.full_seen = true;
+	rx->stats->device.full_packets++;
+	return true;
+}
+
 static inline bool validate_opcode(const struct rx *rx, const struct roce_packet *pkt)
 {
 	bool request = roce_is_request(pkt->op);
@@ -114,8 +137,7 @@ static inline bool validate_opcode(const struct rx *rx, const struct roce_packet
 	if (pkt->op == OP_PROOF)
 		return rx_reliable(rx) && pkt->psn == rx_peer_token(rx);
 	if (pkt->op == OP_TRIAL)
-		return rx_reliable(rx) &&
-		       (rx->entry->peer_is_tcroce || rx->entry->responder.offers);
+		return validate_tcroce(rx);
 	if (rx->entry->type == (request ? QPT_XRC_SEND : QPT_XRC_RECV))
 		return false;
 	if (pkt->op == OP_REPORT)
@@ -138,6 +160,8 @@ static inline enum tcroce_drop validate_for_qp(const struct rx *rx)
 	/* We are a full member of the one partition, so limited members may call. */
 	if ((pkt->pkey | 0x8000) != ROCE_DEFAULT_PKEY)
 		return TCROCE_DROP_bad_pkey;
+	if (pkt->format && !validate_format(rx, pkt))
+		return TCROCE_DROP_bad_header;
 	if (!validate_opcode(rx, pkt))
 		return TCROCE_DROP_bad_opcode;
 	if (pkt->headers & HDR_DETH && pkt->qkey != entry->qkey)

@@ -74,7 +74,7 @@ static inline void roce_set_opcode(struct roce_packet *pkt, __u8 opcode)
 /* From the BTH to the end of the ICRC. */
 static inline __u32 roce_wire_len(const struct roce_packet *pkt)
 {
-	return pkt->header_len + pkt->length + roce_pad_len(pkt->length) + ROCE_ICRC_LEN;
+	return pkt->header_len + pkt->length + roce_pad_len(pkt->length) + pkt->fill + ROCE_ICRC_LEN;
 }
 
 /* MigReq is set: without an alternate path, a QP is always in the migrated state. */
@@ -83,6 +83,13 @@ static inline void roce_put_bth(__be32 *word, __u8 opcode, __u32 qpn, __u32 psn)
 	word[0] = to_be32((__u32)opcode << 24 | BTH0_MIGREQ | ROCE_DEFAULT_PKEY);
 	word[1] = to_be32(qpn & PSN_MASK);
 	word[2] = to_be32(psn & PSN_MASK);
+}
+
+/* Makes a BTH that of a wide packet. */
+static inline void roce_put_wide(__be32 *word, __u32 skew, __u32 fill)
+{
+	word[0] &= to_be32(0xffff0000);
+	word[0] |= to_be32(FORMAT_WIDE << BTH0_FORMAT_SHIFT | skew << BTH0_SKEW_SHIFT | fill / 4);
 }
 
 static inline __be32 roce_aeth(__u8 syndrome, __u32 msn)
@@ -106,6 +113,8 @@ static inline void roce_build(__be32 *word, const struct roce_packet *pkt)
 	word[0] |= to_be32((pkt->solicited ? BTH0_SOLICITED : 0) |
 			   roce_pad_len(pkt->length) << BTH0_PAD_SHIFT);
 	word[2] |= to_be32(pkt->ack_req ? BTH2_ACK_REQ : 0);
+	if (pkt->format)
+		roce_put_wide(word, pkt->skew, pkt->fill);
 	word += ROCE_BTH_LEN / 4;
 	if (!headers)
 		return;

@@ -68,6 +68,7 @@ enum tcroce_status {
 
 enum tcroce_control_mode {
 	CONTROL_AT_ONCE,
+	CONTROL_FILLING_LINK,	/* at once, and filled with zeros to the length that the link allows */
 	CONTROL_IN_ORDER,	/* behind the responses that are pending */
 	CONTROL_DELAYED,	/* an ACK, in order, that waits for a train to join */
 	CONTROL_AFTER_ROUND,	/* an ACK, in order, that waits for the frames that came with this one */
@@ -126,6 +127,7 @@ enum tcroce_note_flags {
 	NOTE_MULTICAST = 1 << 1,
 	NOTE_RESENT = 1 << 2,
 	NOTE_SELF = 1 << 3,		/* a probe or a wake-up */
+	NOTE_BUNDLED = 1 << 4,		/* its datagrams have several packets each */
 };
 
 /* What the module knows of the frame that it is sending. */
@@ -140,8 +142,8 @@ struct tcroce_note {
 };
 
 TCROCE_MAP_SIZE(tcroce_origin, 52);
-TCROCE_MAP_SIZE(tcroce_packet, 136);
-TCROCE_MAP_AT(tcroce_packet, origin, 80);
+TCROCE_MAP_SIZE(tcroce_packet, 144);
+TCROCE_MAP_AT(tcroce_packet, origin, 88);
 TCROCE_MAP_SIZE(tcroce_summing, 88);
 TCROCE_MAP_SIZE(tcroce_sum, 16);
 TCROCE_MAP_SIZE(tcroce_note, 24);

@@ -10,7 +10,7 @@
 #include "counters.h"
 
 /* Raise with any change to these headers that moves a field, or adds a duty or a reason. */
-#define TCROCE_LAYOUT		11
+#define TCROCE_LAYOUT		12
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -138,7 +138,10 @@ struct tcroce_responder {
 	__u32 msn;
 	__u32 look_psn;		/* epsn at the last look at the gap; UC: past the last one held */
 	__u32 early_psn;	/* the last PSN seen other than epsn; until progress, the first */
-	__u32 tail_psn;		/* UC and UD: where the next packet is held */
+	union {
+		__u32 tail_psn;	/* UC and UD: where the next packet is held */
+		__u32 surplus;	/* RC and XRC: the bytes of epsn that a wide packet has brought */
+	};
 	__u32 unsent_psn;	/* responses from here on have never left; the module advances it */
 	__u32 owed_psn;		/* and up to here they are owed */
 	__u8 open_op;		/* enum roce_op of the message in progress, or 0 */
@@ -255,7 +258,7 @@ struct tcroce_requester {
 	__u8 line;		/* enum tcroce_line_id; LINE_OUT stands for LINE_IN too */
 	__u8 way;		/* enum tcroce_way of the oldest request, or else of the last */
 	__u8 silence_flags;	/* SILENCE_ bits */
-	__u8 pad[2];
+	__u16 surplus;		/* the bytes of unacked_psn that a wide response has brought */
 	struct tcroce_rnr rnr;
 	struct tcroce_grant grant;
 	struct tcroce_retry retry;
@@ -351,6 +354,14 @@ struct tcroce_permit {
 	__u32 renewals;		/* a QP's: unjudged, in a row; an address pair's: judged, of late */
 };
 
+/* Whether a QP may send full frames; see widen.h. Written by BPF. */
+struct tcroce_full {
+	__u32 last;		/* packets that it had sent at the last trial */
+	__u16 room;		/* the longest packet that its path has carried; 0 while they are off */
+	__u8 unanswered;	/* trials in a row */
+	__u8 awaited;		/* the answer to the last one would still count */
+};
+
 /* How long ago a QP saw a sign of loss; see policy/calm.h. Written by BPF. */
 struct tcroce_calm {
 	__u32 since;		/* packets that it had sent at the last sign, or when the wait ended */
@@ -394,6 +405,7 @@ struct tcroce_qp_entry {
 	struct tcroce_path_report congestion;
 	struct tcroce_trial trial;
 	struct tcroce_calm calm;
+	struct tcroce_full full;
 	struct tcroce_permit permits[2];	/* by direction; the module clears them for a new peer */
 	struct tcroce_counters counters;
 	struct tcroce_drops drops;
@@ -485,7 +497,7 @@ struct tcroce_config_entry {
 	__u8 strict;		/* for contexts and kernel QPs that are made from now on */
 	__u8 port_down;		/* on purpose; it takes "faults" too */
 	__u8 no_firewall;	/* netfilter and IPsec policies are not asked */
-	__u8 pad;
+	__u8 no_full_frames;	/* it sends none, and asks its peers to send none */
 };
 
 struct tcroce_stats_entry {
@@ -573,16 +585,16 @@ TCROCE_MAP_SIZE(tcroce_requester, 200);
 TCROCE_MAP_SIZE(tcroce_congestion, 96);
 TCROCE_MAP_SIZE(tcroce_line, 96);
 TCROCE_MAP_SIZE(tcroce_peer_state, 600);
-TCROCE_MAP_SIZE(tcroce_qp_entry, 912);
+TCROCE_MAP_SIZE(tcroce_qp_entry, 920);
 TCROCE_MAP_AT(tcroce_qp_entry, responder, 152);
-TCROCE_MAP_AT(tcroce_qp_entry, counters, 552);
+TCROCE_MAP_AT(tcroce_qp_entry, counters, 560);
 TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_flow_entry, 72);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
 TCROCE_MAP_SIZE(tcroce_config_entry, 20);
-TCROCE_MAP_SIZE(tcroce_stats_entry, 416);
-TCROCE_MAP_SIZE(tcroce_error_entry, 936);
+TCROCE_MAP_SIZE(tcroce_stats_entry, 424);
+TCROCE_MAP_SIZE(tcroce_error_entry, 944);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);
 TCROCE_MAP_SIZE(tcroce_fault_entry, 56);

@@ -56,6 +56,26 @@ static inline void roce_parse_extended(struct roce_packet *pkt, const __be32 *wo
 		pkt->invalidate_rkey = from_be32(*word);
 }
 
+/* The length that a bundled packet states, or 0 for any other. */
+static inline __u32 roce_bundled_len(const __be32 *bth)
+{
+	if (!(bth[0] & to_be32(FORMAT_BUNDLED << BTH0_FORMAT_SHIFT)))
+		return 0;
+	return (from_be32(bth[2]) & ~BTH2_ACK_REQ) >> BTH2_WORDS_SHIFT << 2;
+}
+
+/* For a header version other than 0. Returns whether it is one of tcroce's. */
+static inline bool roce_parse_format(struct roce_packet *pkt, const __be32 *word, __u32 len)
+{
+	if (pkt->format & FORMAT_WIDE) {
+		pkt->skew = (pkt->pkey & ~BTH0_FILL_WORDS) >> BTH0_SKEW_SHIFT;
+		pkt->fill = (pkt->pkey & BTH0_FILL_WORDS) * 4;
+		pkt->pkey = ROCE_DEFAULT_PKEY;
+	}
+	return pkt->format == FORMAT_WIDE ||
+	       ((pkt->format & ~FORMAT_WIDE) == FORMAT_BUNDLED && roce_bundled_len(word) == len);
+}
+
 /*
  * @word has room for ROCE_MAX_HEADER_WORDS and starts with the BTH. @len runs
  * from there to the end of the ICRC; no word beyond it is read. A reserved
@@ -70,7 +90,11 @@ static inline enum tcroce_drop roce_parse(struct roce_packet *pkt, const __be32 
 		return TCROCE_DROP_bad_length;
 
 	first = from_be32(word[0]);
-	if (first & BTH0_VERSION)
+	pkt->pkey = first;
+	pkt->skew = 0;
+	pkt->fill = 0;
+	pkt->format = (first & BTH0_VERSION) >> BTH0_FORMAT_SHIFT;
+	if (pkt->format && !roce_parse_format(pkt, word, len))
 		return TCROCE_DROP_bad_header;
 
 	row = roce_describe(first >> 24);
@@ -80,12 +104,11 @@ static inline enum tcroce_drop roce_parse(struct roce_packet *pkt, const __be32 
 	pkt->headers = row.headers;
 	pkt->header_len = roce_headers_len(row.headers);
 	pkt->solicited = !!(first & BTH0_SOLICITED);
-	pkt->pkey = first;
 	pkt->qpn = roce_dest_qpn(word);
 	pkt->ack_req = from_be32(word[2]) >> 31;
 	pkt->psn = from_be32(word[2]) & PSN_MASK;
 
-	overhead = pkt->header_len + (first >> BTH0_PAD_SHIFT & 3) + ROCE_ICRC_LEN;
+	overhead = pkt->header_len + (first >> BTH0_PAD_SHIFT & 3) + pkt->fill + ROCE_ICRC_LEN;
 	if (len < overhead || len - overhead > 0xffff)
 		return TCROCE_DROP_bad_length;
 	pkt->length = len - overhead;

@@ -204,10 +204,21 @@ static inline __u32 roce_headers_len(__u32 headers)
 #define BTH0_SOLICITED		(1u << 23)
 #define BTH0_MIGREQ		(1u << 22)
 #define BTH0_PAD_SHIFT		20
-#define BTH0_VERSION		(0xfu << 16)
+#define BTH0_FORMAT_SHIFT	16
+#define BTH0_VERSION		(0xfu << BTH0_FORMAT_SHIFT)
 #define BTH1_BECN		(1u << 30)
 #define BTH1_VARIANT		0xff000000u	/* outside the ICRC */
 #define BTH2_ACK_REQ		(1u << 31)
+
+/* Bits that tcroce sets in the header version, which is 0 in a standard packet; see full.h. */
+enum roce_format {
+	FORMAT_BUNDLED = 4,	/* it shares its datagram, and so states its length */
+	FORMAT_WIDE = 8,	/* its skew and its fill take the place of the P_Key */
+};
+
+#define BTH0_SKEW_SHIFT		4	/* from bytes, which are whole words */
+#define BTH0_FILL_WORDS		0x3f
+#define BTH2_WORDS_SHIFT	24
 
 /* The AETH's syndrome: a kind in bits 6-5, and credits, a timer or a code below. */
 #define AETH_KIND_MASK		0x60
@@ -274,10 +285,14 @@ struct roce_packet {
 	__u8 feth;
 	__u8 solicited;
 	__u8 ack_req;
-	__u8 pad[2];
+	__u8 pad[6];
+	/* These are 0 in a standard packet. */
+	__u16 skew;		/* the bytes of its PSN that come before its payload */
+	__u8 fill;		/* bytes of zeros behind the padding */
+	__u8 format;		/* enum roce_format */
 };
 
-_Static_assert(sizeof(struct roce_packet) == 72, "size of roce_packet");
+_Static_assert(sizeof(struct roce_packet) == 80, "size of roce_packet");
 
 /* The values of enum ib_uverbs_access_flags, which older user-space headers lack. */
 enum roce_access {

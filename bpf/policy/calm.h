@@ -2,9 +2,9 @@
 /*
  * Whether a QP is calm: it has seen no sign of loss for a while.
  *
- * Only a calm QP sends in a joint train; see kmod/net/joint.c. Such a train cannot leave a dead
- * path, and is not sent again if the host's own queue refuses it. So it may itself be the cause of a
- * loss, and each loss that ends a short calm doubles the wait for the next calm.
+ * Only a calm QP sends in a joint train (kmod/net/joint.c) or in full frames (widen.h). Either may
+ * itself be the cause of a loss: a joint train cannot leave a dead path, and a full frame may no
+ * longer fit the path. So each loss that ends a short calm doubles the wait for the next calm.
  */
 #ifndef TCROCE_CALM_H
 #define TCROCE_CALM_H

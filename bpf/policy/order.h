@@ -3,7 +3,7 @@
 #ifndef TCROCE_ORDER_H
 #define TCROCE_ORDER_H
 
-#include "build.h"
+#include "full.h"
 #include "reasons.h"
 
 enum psn_verdict {
@@ -41,6 +41,8 @@ static inline bool request_length_ok(const struct roce_packet *pkt, __u32 mtu)
 		return pkt->length == 8 && pkt->dma_len == 8;
 	if (roce_needs_response(pkt->op))
 		return !pkt->length;
+	if (pkt->format & FORMAT_WIDE)
+		return wide_is_sound(pkt, mtu);
 	if (!(pkt->position & POS_LAST))
 		return pkt->length == mtu;
 	return pkt->length <= mtu && (pkt->length || pkt->position == POS_ONLY);
@@ -62,7 +64,7 @@ static __always_inline enum tcroce_reason request_fault(const struct roce_packet
 /* A READ takes one PSN for each packet of its response. */
 static inline __u32 request_span(const struct roce_packet *pkt, __u32 mtu)
 {
-	return pkt->op == OP_READ && mtu ? roce_packet_count(pkt->dma_len, mtu) : 1;
+	return pkt->op == OP_READ && mtu ? roce_packet_count(pkt->dma_len, mtu) : roce_psns(pkt, 0, mtu);
 }
 
 #endif /* TCROCE_ORDER_H */

@@ -23,6 +23,8 @@
 /* In the PSN field. */
 #define TRIAL_LAST		64
 #define TRIAL_SECOND		65	/* of a pair */
+#define TRIAL_WIDE		66	/* see widen.h */
+#define TRIAL_WIDE_ANSWER	67
 #define TRIAL_ANSWER		0xffffff
 
 #define TRIAL_PAIRS		4
@@ -40,9 +42,14 @@ static inline __u32 trial_clock(const struct tcroce_counters *counters)
 	return counters->tx_packets + TRIAL_RESENT_WEIGHT * counters->retransmissions;
 }
 
+static inline __u32 trial_wait(__u32 unanswered)
+{
+	return TRIAL_FIRST_WAIT << 2 * min32(unanswered, TRIAL_MAX_UNANSWERED);
+}
+
 static inline bool trial_due(const struct tcroce_trial *trial, __u32 clock)
 {
-	__u32 wait = TRIAL_FIRST_WAIT << 2 * min32(trial->unanswered, TRIAL_MAX_UNANSWERED);
+	__u32 wait = trial_wait(trial->unanswered);
 
 	if (trial->passed && !trial->unanswered)
 		wait = TRIAL_PASSED_WAIT;
@@ -62,6 +69,36 @@ static inline void trial_answered(struct tcroce_trial *trial)
 {
 	trial->passed = true;
 	trial->unanswered = 0;
+}
+
+/* Wide trials are spaced in the same way, by the packets that the QP has @sent. */
+static inline bool full_trial_due(const struct tcroce_full *full, __u32 sent)
+{
+	return !full->room && sent - full->last >= trial_wait(full->unanswered);
+}
+
+static inline void full_trial_begun(struct tcroce_full *full, __u32 sent)
+{
+	full->last = sent;
+	full->unanswered = min32(full->unanswered + 1, TRIAL_MAX_UNANSWERED);
+	full->awaited = true;
+}
+
+static inline void full_stop(struct tcroce_full *full)
+{
+	full->room = 0;
+	full->awaited = false;
+}
+
+/* The peer has received a wide trial of @len bytes; or with 0, wants no full frames. */
+static inline void full_answered(struct tcroce_full *full, __u32 len)
+{
+	if (len && !full->awaited)
+		return;
+	full_stop(full);
+	full->room = len;
+	if (len)
+		full->unanswered = 0;
 }
 
 #endif /* TCROCE_TRIAL_H */

@@ -31,7 +31,7 @@ static bool take_packet(const struct tcroce_lock *lock, struct tcroce_arrival *a
 		copy->followers = 0;
 	arrival->skb = lock->skb;
 	arrival->held = NULL;
-	if (copy->roce.length > qp->tx.mtu)
+	if (copy->roce.length > FULL_MAX_LEN)
 		return false;
 	if (!copy->roce.length)
 		return true;
@@ -169,8 +169,7 @@ __bpf_kfunc int bpf_tcroce_take_response(struct tcroce_lock *lock,
 	struct tcroce_qp *qp = lock->qp;
 	struct tcroce_arrival arrival __uninitialized;
 
-	if (!is_requester(qp) ||
-	    (!take_packet(lock, &arrival, packet) && arrival.packet.roce.length <= qp->tx.mtu))
+	if (!is_requester(qp) || !take_packet(lock, &arrival, packet))
 		return VERDICT_IGNORED;
 	return tcroce_take_response(qp, &arrival);
 }

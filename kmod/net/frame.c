@@ -171,12 +171,28 @@ static struct entropy entropy_of(struct tcroce_tx *tx, const struct tcroce_av *a
 	};
 }
 
-static bool fits_link(const struct tcroce_dev *dev, const struct tcroce_av *av,
-		      const struct tcroce_address *own, u32 packet_len)
+/* The longest packet that the interface takes. An inner VLAN tag counts against its MTU. */
+u32 link_room(const struct tcroce_tx *tx, const struct tcroce_av *av)
 {
-	u32 headers = network_headers(av) + (own->tag_count > 1 ? VLAN_HLEN : 0);
+	u32 mtu = READ_ONCE(tx->client->dev->ndev->mtu);
 
-	return headers + packet_len <= READ_ONCE(dev->ndev->mtu) || av->note_flags & NOTE_LOCAL;
+	return mtu - min(mtu, network_headers(av) + (av->vlan_stack & VLAN_VID_MASK ? VLAN_HLEN : 0));
+}
+
+/* Lets small packets of @stride bytes share datagrams, and returns the length of those. */
+static u32 bundle(struct tcroce_tx *tx, struct sk_buff *skb, u32 stride)
+{
+	u32 room = min_t(u32, tx->mtu, READ_ONCE(tcroce_client_entry(tx->client)->full.room));
+	u32 packets = bundle_packets(stride, room);
+	struct tcroce_walk walk __uninitialized;
+
+	if (packets == 1 || tcroce_frame_cb(skb)->flags & (NOTE_RESENT | FRAME_TRIAL))
+		return stride;
+	tcroce_walk_begin(&walk, skb);
+	for (u32 offset = 0; offset < skb->len; offset += stride)
+		bundle_mark(tcroce_walk_to(&walk, offset), min(stride, skb->len - offset));
+	tcroce_frame_cb(skb)->flags |= NOTE_BUNDLED;
+	return packets * stride;
 }
 
 /*
@@ -189,9 +205,14 @@ bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroc
 	struct tcroce_dev *dev = tx->client->dev;
 	const struct tcroce_address *own = tcroce_av_find(dev, av, &av->sgid);
 	struct entropy entropy = entropy_of(tx, av, tcroce_frame_cb(skb)->flags);
-	u32 packets = DIV_ROUND_UP(skb->len, stride);
+	u32 packets;
 
-	if (unlikely(!own || !READ_ONCE(dev->attached) || !fits_link(dev, av, own, stride))) {
+	/* No one cuts a train that stays in this host, so bundles would save it nothing. */
+	if (skb->len > stride && !av->adjacent && !(av->note_flags & NOTE_LOCAL))
+		stride = bundle(tx, skb, stride);
+	packets = DIV_ROUND_UP(skb->len, stride);
+	if (unlikely(!own || !READ_ONCE(dev->attached) ||
+		     (min(stride, skb->len) > link_room(tx, av) && !(av->note_flags & NOTE_LOCAL)))) {
 		tcroce_count(tx->client, local_drops, 1);
 		kfree_skb(skb);
 		return false;
@@ -219,18 +240,21 @@ bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroc
 	return true;
 }
 
-/* A frame, not yet queued, around a packet that the programs have built. */
-struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len)
+/* A frame, not yet queued, around a packet that the programs have built. It may @fill the link. */
+struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len, bool fill)
 {
+	u32 room = fill ? min_t(u32, link_room(tx, &tx->av), FULL_MAX_LEN) & ~3 : 0;
 	struct sk_buff *skb;
 
 	if (skb_queue_len(&tx->unordered) >= MAX_UNORDERED ||
 	    tx->queued_bytes > 4 * TCROCE_MAX_QUEUED_BYTES)
 		return NULL;
-	skb = alloc_frame(tx->client->dev, len + ROCE_ICRC_LEN);
+	skb = alloc_frame(tx->client->dev, max(room, len + ROCE_ICRC_LEN));
 	if (!skb)
 		return NULL;
 	__skb_put_data(skb, packet, len);
 	__skb_put_zero(skb, ROCE_ICRC_LEN);
+	if (room > skb->len)
+		__skb_put_zero(skb, room - skb->len);
 	return address_frame(tx, skb, &tx->av, skb->len) ? skb : NULL;
 }

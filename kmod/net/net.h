@@ -3,6 +3,7 @@
 #ifndef TCROCE_KMOD_NET_H
 #define TCROCE_KMOD_NET_H
 
+#include "bpf/include/full.h"
 #include "mem/mem.h"
 #include "walk.h"
 
@@ -102,9 +103,9 @@ struct tcroce_message {
 	const struct tcroce_av *av;
 	u32 psn;		/* of the first packet */
 	u32 length;		/* of the payload */
-	u32 packets;
-	u32 next;		/* the packet to build, counting from 0 */
-	u32 unasked;		/* packets since the last with AckReq */
+	u32 packets;		/* standard ones, and so PSNs */
+	u32 next;		/* the PSN to build, counting from 0 */
+	u32 unasked;		/* PSNs since the last with AckReq */
 	u32 asked;		/* one past the first packet that was built with AckReq; or 0 */
 	u32 flags;
 	u16 ack_interval;	/* see struct tcroce_grant; 0 for no AckReq */
@@ -115,7 +116,7 @@ struct tcroce_message {
 
 int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
 		      struct tcroce_cursor *cursor, u32 count);
-struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len);
+struct sk_buff *tcroce_tx_single(struct tcroce_tx *tx, const void *packet, u32 len, bool fill);
 bool tcroce_tx_join(struct tcroce_tx *tx, const void *packet, u32 len);
 int tcroce_tx_trial(struct tcroce_tx *tx, const void *packet, u32 len, bool first);
 bool tcroce_tx_stays_whole(const struct tcroce_tx *tx);

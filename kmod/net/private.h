@@ -80,6 +80,7 @@ __in_layer bool has_room(struct tcroce_tx *tx);
 
 /* frame.c */
 __in_layer struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear);
+__in_layer u32 link_room(const struct tcroce_tx *tx, const struct tcroce_av *av);
 __in_layer bool may_stay_whole(const struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags);
 __in_layer void push_udp_ip(struct sk_buff *skb, const struct tcroce_av *av, u16 port, u8 tos, u16 id,
 			    u32 flow_label);

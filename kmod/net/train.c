@@ -10,7 +10,7 @@
 #include "private.h"
 
 #define CHUNK_SIZE	max_t(u32, SZ_32K, PAGE_SIZE)
-#define SMALL_CHUNK	SZ_8K		/* when memory is fragmented; fits any packet */
+#define SMALL_CHUNK	SZ_8K		/* when memory is fragmented; fits any standard packet */
 #define CHUNKS		16
 #define LINEAR_MAX	192		/* a first packet this small goes in the skb's head */
 #define TRAIN_HEADERS	((u32)NETWORK_HEADERS + VLAN_ETH_HLEN + VLAN_HLEN)
@@ -145,7 +145,7 @@ static __always_inline __be32 *reserve(struct sk_buff *skb, u32 len)
 
 	if (goes_in_head(skb, len))
 		word = (__be32 *)skb_tail_pointer(skb);
-	else if (chunks->size - chunks->offset >= len || next_chunk(chunks))
+	else if (chunks->size - chunks->offset >= len || (next_chunk(chunks) && chunks->size >= len))
 		word = page_address(chunks->current_page) + chunks->offset;
 	else
 		return NULL;
@@ -239,34 +239,44 @@ static void *begin_packet(struct tcroce_tx *tx, const struct tcroce_message *msg
 		return NULL;
 	word = reserve(tx->open, len);
 	if (!word) {
+		tcroce_client_entry(tx->client)->full.room = 0;	/* see SMALL_CHUNK */
 		tcroce_resume_in(tx->client, TCROCE_NO_MEMORY_NS);
 		return NULL;
 	}
+	if (msg->pkt.fill)
+		memset((void *)word + len - msg->pkt.fill - 8, 0, msg->pkt.fill);
 	roce_build(word, &msg->pkt);
 	return (void *)word + msg->pkt.header_len;
 }
 
-/* The bulk of a message: follows a middle packet with up to @count like it, as fit beside it. */
+/*
+ * The bulk of a message: follows a middle packet with those like it that fit beside it, and that end
+ * before byte @end. Moves *@offset past them.
+ */
 static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
-			 struct tcroce_cursor *cursor, u32 count)
+			 struct tcroce_cursor *cursor, u32 *offset, u32 end)
 {
 	struct chunks *chunks = this_cpu_ptr(&cpu_chunks);
 	const struct roce_packet *pkt = &msg->pkt;
-	u32 len = roce_wire_len(pkt), length = pkt->length, psn = pkt->psn, made;
+	u32 len = roce_wire_len(pkt), length = pkt->length, shift = __ffs(tx->mtu), at = *offset;
+	u32 count = min(tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len), made;
 	__be32 bth[ROCE_BTH_LEN / 4], *word;
 	int err = 0;
 
-	count = min3(count, tx->packets_left, min(tx->room, chunks->size - chunks->offset) / len);
 	if (msg->ack_interval)
-		count = min(count, msg->ack_interval - msg->unasked - 1);
+		end = min(end, (msg->next + msg->ack_interval - msg->unasked) << shift);
+	count = min(count, (end - at - 1) / length);
 	if (!count || !tx->open->data_len)
 		return 0;
 
 	word = page_address(chunks->current_page) + chunks->offset;
 	roce_put_bth(bth, pkt->opcode, pkt->qpn, 0);
-	for (made = 0; made < count; made++, word += len / 4) {
-		memcpy(word, bth, 2 * sizeof(*word));
-		word[2] = cpu_to_be32(++psn & PSN_MASK);
+	if (pkt->format)
+		roce_put_wide(bth, 0, 0);
+	for (made = 0; made < count; made++, word += len / 4, at += length) {
+		word[0] = bth[0] | cpu_to_be32((at & (tx->mtu - 1)) << BTH0_SKEW_SHIFT);
+		word[1] = bth[1];
+		word[2] = cpu_to_be32(psn_add(msg->psn, at >> shift));
 		word[len / 4 - 1] = 0;
 		err = tcroce_cursor_copy(cursor, word + ROCE_BTH_LEN / 4, length);
 		if (err)
@@ -274,49 +284,69 @@ static int repeat_packet(struct tcroce_tx *tx, struct tcroce_message *msg,
 	}
 	if (made)
 		commit(tx, made * len, made);
-	msg->unasked += made;
-	msg->next += made;
+	msg->unasked += (at >> shift) - msg->next;
+	msg->next = at >> shift;
+	*offset = at;
 	return err;
 }
 
+/* Makes msg->pkt the packet that begins at @offset, and returns the value for msg->next after it. */
+static u32 cut_packet(const struct tcroce_tx *tx, struct tcroce_message *msg,
+		      const struct wide_cut *cut, u32 offset)
+{
+	struct roce_packet *pkt = &msg->pkt;
+
+	pkt->psn = psn_add(msg->psn, msg->next);
+	pkt->skew = offset & (tx->mtu - 1);
+	if (cut->stride) {
+		wide_cut(pkt, cut, offset);
+		return msg->next + roce_psns(pkt, 0, tx->mtu);
+	}
+	pkt->format = 0;
+	pkt->position = roce_position(msg->next, msg->packets);
+	pkt->length = min(msg->length - offset, tx->mtu);
+	roce_set_opcode(pkt, tx->transport | roce_row_for(msg->op, pkt->position, msg->trailer));
+	return msg->next + 1;
+}
+
 /*
- * Builds the next @count packets of @msg out of @cursor, and closes that. Returns the
+ * Builds the packets for the next @count PSNs of @msg out of @cursor, and closes that. Returns the
  * cursor's error, or -ENOBUFS if the rest has to wait; the QP will then be run again.
  */
 int tcroce_tx_message(struct tcroce_tx *tx, struct tcroce_message *msg,
 		      struct tcroce_cursor *cursor, u32 count)
 {
+	u32 end = msg->next + count, offset = msg->next * tx->mtu;
+	struct wide_cut cut = {
+		msg->length, min(end * tx->mtu, msg->length), 0, msg->trailer, tx->transport, msg->op
+	};
 	struct roce_packet *pkt = &msg->pkt;
-	u32 end = msg->next + count;
-	int last_position = -1, err = 0;
+	int err = 0;
 
+	if (count > 1 && !(msg->flags & NOTE_RESENT))
+		cut.stride = wide_stride(msg->length, tx->mtu,
+					 min_t(u32, link_room(tx, msg->av),
+					       READ_ONCE(tcroce_client_entry(tx->client)->full.room)));
+	pkt->fill = 0;
 	while (msg->next < end && !err) {
-		enum roce_position position = roce_position(msg->next, msg->packets);
+		u32 next = cut_packet(tx, msg, &cut, offset), unasked = msg->unasked + next - msg->next;
 		void *payload;
 
-		if (position != last_position) {
-			last_position = position;
-			roce_set_opcode(pkt, tx->transport |
-					     roce_row_for(msg->op, position, msg->trailer));
-			pkt->solicited = msg->solicited && position & POS_LAST;
-		}
-		pkt->psn = psn_add(msg->psn, msg->next);
-		pkt->length = roce_payload_len(msg->length, tx->mtu, msg->next);
-		pkt->ack_req = msg->ack_interval &&
-			       (msg->next + 1 == end || msg->unasked + 1 >= msg->ack_interval);
-
+		pkt->solicited = msg->solicited && pkt->position & POS_LAST;
+		pkt->ack_req = msg->ack_interval && (next == end || unasked >= msg->ack_interval);
 		payload = begin_packet(tx, msg);
 		err = payload ? tcroce_cursor_copy(cursor, payload, pkt->length) : -ENOBUFS;
 		if (err)
 			break;
 		commit(tx, roce_wire_len(pkt), 1);
-		msg->next++;
+		offset += pkt->length;
+		msg->next = next;
 
-		msg->unasked = pkt->ack_req ? 0 : msg->unasked + 1;
+		msg->unasked = pkt->ack_req ? 0 : unasked;
 		if (pkt->ack_req && !msg->asked)
-			msg->asked = msg->next;
-		if (position == POS_MIDDLE && !pkt->headers && end - msg->next > 1)
-			err = repeat_packet(tx, msg, cursor, end - msg->next - 1);
+			msg->asked = next;
+		if (pkt->position == POS_MIDDLE && !pkt->headers && next < end)
+			err = repeat_packet(tx, msg, cursor, &offset, cut.end);
 	}
 	tcroce_cursor_close(cursor);
 	return err;

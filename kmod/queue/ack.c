@@ -67,19 +67,31 @@ int tcroce_acked(struct tcroce_qp *qp, u32 end_psn)
 	return 0;
 }
 
-static bool response_fits(const struct tcroce_qp *qp, const struct tcroce_wr *wr,
-			  const struct roce_packet *pkt)
+/* Where a response's payload belongs in the request's buffers. */
+static u32 response_offset(const struct tcroce_qp *qp, const struct tcroce_wr *wr,
+			   const struct roce_packet *pkt)
 {
+	return psn_distance(wr->psn, pkt->psn) * qp->tx.mtu + pkt->skew;
+}
+
+static bool response_fits(const struct tcroce_qp *qp, const struct tcroce_wr *wr,
+			  const struct tcroce_packet *packet)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	u32 end = response_offset(qp, wr, pkt) + stretch_len(packet);
 	enum roce_op op = wr_kinds[wr->opcode].op;
 	bool atomic = op == OP_COMPARE_SWAP || op == OP_FETCH_ADD;
-	u32 length = 0;
 
 	if (!roce_needs_response(op) || pkt->op != (atomic ? OP_ATOMIC_ACK : OP_READ_RESPONSE))
 		return false;
+	if (op != OP_READ)
+		return !pkt->length && !pkt->skew;
+	if (pkt->format & FORMAT_WIDE)
+		return end == wr->length ||
+		       (end < wr->length && !(pkt->position & POS_LAST && end % qp->tx.mtu));
 	/* First, middle and last say nothing here: a resend may begin and end anywhere. */
-	if (op == OP_READ)
-		length = roce_payload_len(wr->length, qp->tx.mtu, psn_distance(wr->psn, pkt->psn));
-	return pkt->length == length;
+	return !pkt->skew &&
+	       pkt->length == roce_payload_len(wr->length, qp->tx.mtu, psn_distance(wr->psn, pkt->psn));
 }
 
 static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
@@ -88,7 +100,7 @@ static int scatter(struct tcroce_qp *qp, const struct tcroce_wr *wr,
 	const struct roce_packet *pkt = &arrival->packet.roce;
 	const struct tcroce_send_wqe *wqe = tcroce_ring_slot(&qp->sq.ring, qp->sq.head);
 	struct tcroce_access access = { &qp->mem, qp->mem.pd, .rights = IB_ACCESS_LOCAL_WRITE };
-	u32 offset = psn_distance(wr->psn, pkt->psn) * qp->tx.mtu;
+	u32 offset = response_offset(qp, wr, pkt);
 	struct tcroce_cursor cursor __uninitialized;
 	int err;
 
@@ -107,18 +119,18 @@ enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcro
 	const struct roce_packet *pkt = &packet->roce;
 	struct tcroce_sq *sq = &qp->sq;
 	const struct tcroce_wr *wr = &sq->wrs[sq->head];
-	u32 end_psn = psn_add(pkt->psn, packet->followers + 1);
+	u32 psns = roce_psns(pkt, packet->followers, qp->tx.mtu), end_psn = psn_add(pkt->psn, psns);
 	int err;
 
 	if (pkt->psn != sq->unacked_psn || pkt->psn == sq->next_psn)
 		return VERDICT_IGNORED;
 
-	if (!response_fits(qp, wr, pkt)) {
+	if (!response_fits(qp, wr, packet)) {
 		tcroce_request_failed(qp, IB_WC_BAD_RESP_ERR, REASON_bad_response);
 		return VERDICT_INVALID;
 	}
-	/* Followers are full packets of the same request, and so not its last. */
-	if (packet->followers && !psn_before(end_psn, sq_span(qp, 0)->end))
+	/* Followers are middle packets, so their request has at least one more PSN. */
+	if (psns + !!packet->followers > psn_distance(pkt->psn, sq_span(qp, 0)->end))
 		return VERDICT_IGNORED;
 	err = scatter(qp, wr, arrival);
 	if (err == -EAGAIN)
@@ -133,7 +145,7 @@ enum tcroce_verdict tcroce_take_response(struct tcroce_qp *qp, const struct tcro
 		if (++sq->first_span == qp->attr.max_rd_atomic)
 			sq->first_span = 0;
 	}
-	sq->fetching -= sq->span_count ? min(sq->fetching, packet->followers + 1) : sq->fetching;
+	sq->fetching -= sq->span_count ? min(sq->fetching, psns) : sq->fetching;
 	advance(qp, end_psn);
 	return VERDICT_DONE;
 }

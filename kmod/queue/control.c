@@ -18,10 +18,11 @@ static bool responses_in_flight(struct tcroce_qp *qp)
  * An ACK that overtook a response would tell the peer that the response was lost.
  * Otherwise it need not wait for the QP's sender, or go by way of that one's CPU.
  */
-static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, bool in_order)
+static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroce_control_mode mode)
 {
+	struct sk_buff *skb = tcroce_tx_single(&qp->tx, packet, len, mode == CONTROL_FILLING_LINK);
 	struct sk_buff_head *controls = &qp->resp.controls;
-	struct sk_buff *skb = tcroce_tx_single(&qp->tx, packet, len);
+	bool in_order = mode >= CONTROL_IN_ORDER;
 
 	if (!skb)
 		return -ENOBUFS;
@@ -42,8 +43,8 @@ int tcroce_control(struct tcroce_qp *qp, const void *packet, u32 len, enum tcroc
 {
 	if (mode == CONTROL_NEW_TRIAL || mode == CONTROL_IN_TRIAL)
 		return tcroce_tx_trial(&qp->tx, packet, len, mode == CONTROL_NEW_TRIAL);
-	if (len != ROCE_ACK_LEN || mode == CONTROL_AT_ONCE || mode == CONTROL_IN_ORDER)
-		return send_alone(qp, packet, len, mode != CONTROL_AT_ONCE);
+	if (len != ROCE_ACK_LEN || mode <= CONTROL_IN_ORDER)
+		return send_alone(qp, packet, len, mode);
 	if (mode != CONTROL_DELAYED)
 		tcroce_mark_ready(&qp->client, mode == CONTROL_JOINTLY ? READY_JOINT_ACK : READY_ACK);
 	memcpy(qp->resp.delayed_ack, packet, ROCE_ACK_LEN);
@@ -62,5 +63,5 @@ void tcroce_control_send_delayed(struct tcroce_qp *qp)
 	delay->waiting = false;
 	if (!list_empty(&qp->resp.jobs) || (joint && qp->resp.responded) ||
 	    !tcroce_tx_join(&qp->tx, qp->resp.delayed_ack, ROCE_ACK_LEN))
-		send_alone(qp, qp->resp.delayed_ack, ROCE_ACK_LEN, true);
+		send_alone(qp, qp->resp.delayed_ack, ROCE_ACK_LEN, CONTROL_IN_ORDER);
 }

@@ -18,6 +18,12 @@ struct wr_kind {
 
 extern const struct wr_kind wr_kinds[LAST_OPCODE + 1];
 
+/* The payload of a packet and its followers together. */
+static inline u32 stretch_len(const struct tcroce_packet *packet)
+{
+	return packet->roce.length * (packet->followers + 1);
+}
+
 static inline u32 sq_in_flight(const struct tcroce_sq *sq)
 {
 	return psn_distance(sq->unacked_psn, sq->send_psn);

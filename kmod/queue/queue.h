@@ -147,7 +147,7 @@ struct tcroce_responder_state {
 	u64 va;
 	u32 rkey;
 	u32 length;
-	u32 left;
+	u32 written;
 
 	u64 persisted;			/* bytes of the FLUSH in progress */
 

@@ -115,10 +115,10 @@ static void complete_message(struct tcroce_qp *qp, const struct tcroce_packet *p
 	complete_receive(qp, &wc, pkt->solicited);
 }
 
-/* The payload of a packet and its followers together. */
-static u32 stretch_len(const struct tcroce_packet *packet)
+/* Where a packet goes in a message that has had @received bytes. It may repeat some of the last PSN. */
+static u32 message_offset(const struct tcroce_qp *qp, const struct roce_packet *pkt, u32 received)
 {
-	return packet->roce.length * (packet->followers + 1);
+	return pkt->position & POS_FIRST ? 0 : round_down(received, qp->tx.mtu) + pkt->skew;
 }
 
 static enum tcroce_verdict too_long(const struct tcroce_qp *qp, u32 offset, u32 length)
@@ -151,10 +151,7 @@ static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroc
 	if (receive->malformed)
 		return tcroce_draft(VERDICT_LOCAL_ERROR, WHY(bad_ring));
 
-	if (qp->tx.transport == ROCE_UD)
-		offset = ROCE_GRH_LEN;
-	else
-		offset = pkt->position & POS_FIRST ? 0 : resp->received;
+	offset = qp->tx.transport == ROCE_UD ? ROCE_GRH_LEN : message_offset(qp, pkt, resp->received);
 	if (offset + length > resp->capacity)
 		return too_long(qp, offset, length);
 	if (pkt->headers & HDR_IETH &&
@@ -191,7 +188,7 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 	const struct roce_packet *pkt = &packet->roce;
 	struct tcroce_responder_state *resp = &qp->resp;
 	bool immediate = pkt->headers & HDR_IMMDT;
-	u32 length = stretch_len(packet);
+	u32 length = stretch_len(packet), offset = message_offset(qp, pkt, resp->written), left;
 	struct tcroce_access access;
 	struct tcroce_cursor cursor __uninitialized;
 	int err;
@@ -200,9 +197,9 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 		resp->va = pkt->va;
 		resp->rkey = pkt->rkey;
 		resp->length = pkt->dma_len;
-		resp->left = pkt->dma_len;
 	}
-	if (pkt->position & POS_LAST ? length != resp->left : length >= resp->left)
+	left = resp->length - offset;
+	if (offset > resp->length || (pkt->position & POS_LAST ? length != left : length >= left))
 		return tcroce_invalid(pkt);
 	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
 		return tcroce_draft(VERDICT_NO_ACCESS, WHY(qp_access, IB_ACCESS_REMOTE_WRITE,
@@ -210,10 +207,10 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 
 	/* Each packet checks all that is left, so a bad range writes nothing. */
 	access = (struct tcroce_access){
-		&qp->mem, pd, resp->va, resp->left, resp->rkey, IB_ACCESS_REMOTE_WRITE
+		&qp->mem, pd, resp->va + offset, left, resp->rkey, IB_ACCESS_REMOTE_WRITE
 	};
 	if (immediate) {
-		bool allowed = !resp->left || !tcroce_key_check(&access, NULL);
+		bool allowed = !left || !tcroce_key_check(&access, NULL);
 
 		/* On a reliable QP the receive reports a bad key, if there is one (IBA 9.9.3.1). */
 		if ((allowed || tcroce_tx_reliable(&qp->tx)) &&
@@ -227,8 +224,7 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 	if (err)
 		return err == -EAGAIN ? VERDICT_PAGING : VERDICT_NO_ACCESS;
 
-	resp->va += length;
-	resp->left -= length;
+	resp->written = offset + length;
 	if (immediate)
 		complete_message(qp, packet, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
 	return VERDICT_DONE;
@@ -252,7 +248,7 @@ void receiver_reset(struct tcroce_qp *qp)
 {
 	qp->resp.receiving = false;
 	qp->resp.established = false;
-	qp->resp.left = 0;
+	qp->resp.length = 0;
 	qp->resp.persisted = 0;
 	qp->rq.consumer = 0;
 	tcroce_ring_reset(&qp->rq.ring);

@@ -8,9 +8,9 @@ static void show_device(struct seq_file *file, struct tcroce_dev *dev)
 {
 	struct ib_device *ibdev = &dev->ibdev;
 
-	seq_printf(file, "device %u %*phN %*phN %llu %llu\n", dev->id, (int)sizeof(*dev->entry),
+	seq_printf(file, "device %u %*phN %*phN %llu %llu %llu\n", dev->id, (int)sizeof(*dev->entry),
 		   dev->entry, (int)sizeof(*dev->config), dev->config, SUM(device.trials),
-		   SUM(device.trials_passed));
+		   SUM(device.trials_passed), SUM(device.full_packets));
 	for (int index = 0; index < TCROCE_GIDS; index++) {
 		const struct tcroce_gid_key *key = &dev->addresses[index].key;
 

@@ -38,6 +38,10 @@ static bool start_strict;
 module_param_named(strict, start_strict, bool, 0644);
 MODULE_PARM_DESC(strict, "New devices begin with the setting strict on (default: no)");
 
+static bool full_frames = true;
+module_param(full_frames, bool, 0644);
+MODULE_PARM_DESC(full_frames, "New devices begin with the setting full-frames on (default: yes)");
+
 /* Takes an id, with clean entries under it. The caller has the maps. */
 static int take_id(struct tcroce_dev *dev, bool drop_in)
 {
@@ -51,7 +55,7 @@ static int take_id(struct tcroce_dev *dev, bool drop_in)
 	dev->serial = atomic_inc_return(&serials);
 
 	config = tcroce_map_find(TCROCE_MAP_CONFIG, id);
-	*config = (struct tcroce_config_entry){ .strict = READ_ONCE(start_strict) };
+	*config = (struct tcroce_config_entry){ .strict = start_strict, .no_full_frames = !full_frames };
 	dev->config = config;
 	for_each_possible_cpu(cpu)
 		memset(tcroce_stats_on(dev, cpu), 0, sizeof(struct tcroce_stats_entry));

@@ -17,6 +17,14 @@ static uint loss_ppm;
 module_param(loss_ppm, uint, 0644);
 MODULE_PARM_DESC(loss_ppm, "Frames in a million that the cable loses, each way");
 
+static uint reorder_ppm;
+module_param(reorder_ppm, uint, 0644);
+MODULE_PARM_DESC(reorder_ppm, "Frames in a million that overtake the frame before them");
+
+static uint cable_mtu;
+module_param(cable_mtu, uint, 0644);
+MODULE_PARM_DESC(cable_mtu, "The cable loses longer IP packets without a word; 0 for no limit");
+
 static bool fixed_id;
 module_param(fixed_id, bool, 0644);
 MODULE_PARM_DESC(fixed_id, "Give all UDP segments the first one's IPv4 ID");
@@ -66,6 +74,22 @@ static __always_inline void dma_range(struct port *to, const struct sk_buff *skb
 	}
 }
 
+static __always_inline bool by_chance(struct port *to, uint ppm)
+{
+	to->random = to->random * 1664525 + 1013904223;
+	return reciprocal_scale(to->random, 1000000) < ppm;
+}
+
+/* Swaps the last two frames, if the driver has taken neither and each lies in one buffer. */
+static noinline void nic_hardware_overtake(struct port *to)
+{
+	struct rx_descriptor *last = &to->rx[(to->rx_filled - 1) % RING];
+	struct rx_descriptor *before = &to->rx[(to->rx_filled - 2) % RING];
+
+	if (to->rx_filled - to->rx_taken >= 2 && last->header_len && before->header_len)
+		swap(*last, *before);
+}
+
 static noinline void nic_hardware_carry(struct port *to, const struct frame *frame)
 {
 	static const u8 padding[ETH_ZLEN];
@@ -73,8 +97,8 @@ static noinline void nic_hardware_carry(struct port *to, const struct frame *fra
 
 	if (witness)
 		nic_hardware_witness(frame);
-	to->random = to->random * 1664525 + 1013904223;
-	if (reciprocal_scale(to->random, 1000000) < loss_ppm)
+	if (by_chance(to, loss_ppm) ||
+	    (cable_mtu && frame->header_len - frame->network + frame->len > cable_mtu))
 		return;
 
 	first->header_len = frame->header_len;
@@ -84,6 +108,8 @@ static noinline void nic_hardware_carry(struct port *to, const struct frame *fra
 	if (frame->header_len + frame->len < ETH_ZLEN)
 		dma(to, padding, ETH_ZLEN - frame->header_len - frame->len);
 	to->rx[to->rx_filled++ % RING].ends_frame = true;
+	if (reorder_ppm && by_chance(to, reorder_ppm))
+		nic_hardware_overtake(to);
 }
 
 /* The stack keeps the headers that hardware has to read in an skb's head. */

@@ -83,6 +83,7 @@ static void stamp(const struct frame *frame, uint8_t *packet, uint32_t len, uint
 {
 	uint32_t ip_len = frame->start - FRAME_ETH_LEN - UDP_LEN, crc;
 	uint8_t pseudo[LRH_LEN + 40 + UDP_LEN], *ip = pseudo + LRH_LEN;
+	bool bundled = packet[1] & 4 && (packet[8] & 0x7f) * 4u == len;
 	uint8_t variant = packet[4];
 
 	memset(pseudo, 0xff, LRH_LEN);
@@ -92,7 +93,7 @@ static void stamp(const struct frame *frame, uint8_t *packet, uint32_t len, uint
 		put_be(ip, get_be(ip, 4) | 0x0fffffff, 4);
 		ip[7] = 0xff;
 	} else {
-		put_be(ip + 4, get_be(ip + 4, 2) + index, 2);
+		put_be(ip + 4, bundled ? 0 : get_be(ip + 4, 2) + index, 2);
 		ip[1] = 0xff;
 		ip[8] = 0xff;
 		put_be(ip + 10, 0xffff, 2);
@@ -103,6 +104,18 @@ static void stamp(const struct frame *frame, uint8_t *packet, uint32_t len, uint
 	crc = crc32(crc32(0, pseudo, LRH_LEN + ip_len + UDP_LEN), packet, len - ICRC_LEN);
 	packet[4] = variant;
 	put_be(packet + len - ICRC_LEN, __builtin_bswap32(crc), ICRC_LEN);
+}
+
+void frame_bundle(struct frame *frame, uint32_t packets)
+{
+	for (uint32_t at = frame->start; at + 12 + ICRC_LEN <= frame->len; at += frame->stride) {
+		frame->data[at + 1] |= 4;
+		frame->data[at + 8] |= (frame->len - at < frame->stride ? frame->len - at :
+									  frame->stride) / 4 & 0x7f;
+	}
+	frame_seal(frame);
+	frame->stride *= packets;
+	frame->packets = (frame->packets + packets - 1) / packets;
 }
 
 void frame_seal(struct frame *frame)

@@ -38,4 +38,7 @@ void frame_add(struct frame *frame, const uint8_t *packet, uint32_t len, bool la
 /* Fills in the lengths, the IPv4 checksum and each packet's ICRC. */
 void frame_seal(struct frame *frame);
 
+/* Instead of that: marks the packets as bundled, seals them, and puts @packets in each datagram. */
+void frame_bundle(struct frame *frame, uint32_t packets);
+
 #endif /* FRAME_H */

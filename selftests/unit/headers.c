@@ -72,6 +72,9 @@ TEST(what_is_built_parses_and_builds_the_same)
 
 		for (size_t i = 0; i < sizeof(built); i++)
 			((__u8 *)&built)[i] = random32();
+		built.format &= FORMAT_WIDE;
+		built.skew &= built.format ? 0xffc : 0;
+		built.fill &= built.format ? 0xfc : 0;
 		roce_set_opcode(&built, built.opcode);
 		roce_build(first, &built);
 		for (int i = built.header_len / 4; i < ROCE_MAX_HEADER_WORDS; i++)

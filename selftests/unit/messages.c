@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cutting messages into packets, and the order and lengths that a responder accepts. */
+#include "parse.h"
 #include "policy/order.h"
 #include "unit.h"
 
@@ -53,6 +54,68 @@ TEST(a_message_once_cut_is_accepted_and_adds_up)
 			total += pkt.length;
 		}
 		CHECK_EQ(total, length);
+	}
+}
+
+/* Sends the packet that begins at @offset through its wire format. */
+static struct roce_packet wide_packet_at(const struct wide_cut *cut, __u32 offset, __u32 mtu)
+{
+	struct roce_packet sent = { .psn = offset / mtu, .skew = offset % mtu }, received;
+	__be32 words[ROCE_MAX_HEADER_WORDS];
+
+	wide_cut(&sent, cut, offset);
+	roce_build(words, &sent);
+	CHECK(roce_wire_len(&sent) <= cut->stride);
+	CHECK_EQ(roce_parse(&received, words, roce_wire_len(&sent)), TCROCE_KEEP);
+	CHECK(received.length == sent.length && received.skew == sent.skew);
+	return received;
+}
+
+TEST(wide_packets_are_sound_and_complete_the_standard_psns)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		__u32 mtu = 256 << random_below(5), length = mtu + 1 + random_below(20 * mtu);
+		__u32 count = roce_packet_count(length, mtu), psn = random_below(count - 1);
+		__u32 end_psn = random_below(2) ? count : psn + 2 + random_below(count - psn - 1);
+		struct wide_cut cut = {
+			length, min32(end_psn * mtu, length),
+			wide_stride(length, mtu, mtu + 40 + random_below(2 * mtu)),
+			random_below(2) * HDR_IMMDT, random_below(2) * ROCE_XRC,
+			random_below(2) ? OP_SEND : OP_WRITE,
+		};
+
+		for (__u32 offset = psn * mtu; offset < cut.end;) {
+			struct roce_packet pkt = wide_packet_at(&cut, offset, mtu);
+
+			CHECK(pkt.psn == psn && wide_is_sound(&pkt, mtu));
+			CHECK_EQ(pkt.position, (offset ? 0 : POS_FIRST) |
+					       (offset + pkt.length == length ? POS_LAST : 0));
+			psn += roce_psns(&pkt, 0, mtu);
+			offset += pkt.length;
+		}
+		CHECK_EQ(psn, end_psn);
+	}
+}
+
+TEST(the_wide_packets_of_common_writes_are_few_and_equal)
+{
+	static const __u32 cases[][4] = {	/* length, path MTU, room, packets */
+		{ 2048, 1024, 1472, 2 }, { 4096, 1024, 1472, 3 }, { 65536, 1024, 1472, 46 },
+		{ 65536, 1024, 1452, 46 }, { 65536, 4096, 8972, 8 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		__u32 length = cases[i][0], mtu = cases[i][1], packets = 0;
+		struct wide_cut cut = { length, length, wide_stride(length, mtu, cases[i][2]),
+					.op = OP_WRITE };
+
+		for (__u32 offset = 0; offset < length; packets++) {
+			struct roce_packet pkt = wide_packet_at(&cut, offset, mtu);
+
+			CHECK_EQ(roce_wire_len(&pkt), cut.stride);
+			offset += pkt.length;
+		}
+		CHECK_EQ(packets, cases[i][3]);
 	}
 }
 

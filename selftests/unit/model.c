@@ -25,6 +25,7 @@ struct held {
 static struct tcroce_lock {
 	bool locked;
 	__u32 epsn;
+	__u32 brought[SIDES];	/* bytes of epsn and of unacked_psn, by wide packets */
 	enum roce_op open_op;
 	__u32 unacked_psn;
 	__u64 needs_response;	/* a bit for each PSN from unacked_psn on */
@@ -128,7 +129,8 @@ static void require_genuine(const struct tcroce_packet *packet)
 	assert(packet->roce.qpn == HOST_QPN);
 	assert(!packet->followers || packet->roce.position == POS_MIDDLE);
 	assert(packet->offset + packet->roce.length + ROCE_ICRC_LEN +
-	       packet->followers * (ROCE_BTH_LEN + HOST_MTU + ROCE_ICRC_LEN) <= host.frame->len);
+	       packet->followers * (ROCE_BTH_LEN + packet->roce.length + ROCE_ICRC_LEN) <=
+	       host.frame->len);
 }
 
 static enum tcroce_verdict take_verdict(void)
@@ -158,17 +160,36 @@ void bpf_tcroce_wake(struct tcroce_lock *qp, __u64 when_ns)
 	host.wake_ns = when_ns;
 }
 
+/* Returns the PSNs that a packet completes. No byte before a wide one may be missing. */
+static __u32 psns_of(const struct tcroce_packet *packet, enum tcroce_side side, __u32 *brought)
+{
+	const struct roce_packet *pkt = &packet->roce;
+	__u32 end = pkt->skew + pkt->length * (1 + packet->followers);
+
+	*brought = 0;
+	if (!(pkt->format & FORMAT_WIDE))
+		return 1 + packet->followers;
+	assert(reliable() && pkt->skew <= model.brought[side]);
+	if (pkt->position & POS_LAST)
+		end += HOST_MTU - 1;
+	else
+		*brought = end % HOST_MTU;
+	assert(end >= HOST_MTU);
+	return end / HOST_MTU;
+}
+
 /* Each request is executed once, in PSN order and in the order of its message. */
 static int execute(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 {
 	const struct roce_packet *pkt = &packet->roce;
 	enum tcroce_verdict verdict = take_verdict();
 	bool first = pkt->position & POS_FIRST;
-	__u32 psns = 1 + packet->followers;
+	__u32 brought, psns = psns_of(packet, SIDE_REQUESTS, &brought);
 
 	require_live(qp);
 	require_genuine(packet);
-	assert(pkt->length <= (host.entry->type == QPT_UD ? ROCE_MAX_MTU : HOST_MTU));
+	assert(pkt->format & FORMAT_WIDE ||
+	       pkt->length <= (host.entry->type == QPT_UD ? ROCE_MAX_MTU : HOST_MTU));
 	assert(host.entry->type != QPT_UD || pkt->qkey == HOST_QKEY);
 	if (reliable() || !first) {
 		assert(pkt->psn == model.epsn);
@@ -180,6 +201,7 @@ static int execute(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 	if (pkt->op == OP_READ && pkt->dma_len)
 		psns = (pkt->dma_len + HOST_MTU - 1ull) / HOST_MTU;
 	model.epsn = psn_add(pkt->psn, psns);
+	model.brought[SIDE_REQUESTS] = brought;
 	model.open_op = pkt->position & POS_LAST ? OP_NONE : pkt->op;
 	host.executed += 1 + packet->followers;
 	return VERDICT_DONE;
@@ -224,7 +246,8 @@ int bpf_tcroce_control(struct tcroce_lock *qp, const void *packet, __u32 packet_
 		assert(pkt.psn == model.epsn && pkt.length == sizeof(struct gap_report));
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
 	} else if (pkt.op == OP_TRIAL) {
-		assert(host.entry->peer_is_tcroce || pkt.psn == 0xffffff);
+		assert(host.entry->peer_is_tcroce || host.entry->responder.offers);
+		assert(host.entry->peer_is_tcroce || pkt.psn == 0xffffff || pkt.psn == 67);
 		host.trials_answered += pkt.psn == 0xffffff;
 	} else if (pkt.op == OP_PROOF) {
 		assert(host.entry->peer_is_tcroce && !host.config->no_recovery);
@@ -261,6 +284,7 @@ static void complete(__u32 psns)
 {
 	assert(psns && psns <= outstanding());
 	model.unacked_psn = psn_add(model.unacked_psn, psns);
+	model.brought[SIDE_RESPONSES] = 0;
 	model.needs_response >>= psns;
 	host.completed += psns;
 	publish_response_psn();
@@ -279,6 +303,7 @@ int bpf_tcroce_acked(struct tcroce_lock *qp, __u32 end_psn)
 
 int bpf_tcroce_take_response(struct tcroce_lock *qp, const struct tcroce_packet *packet)
 {
+	__u32 brought, psns = psns_of(packet, SIDE_RESPONSES, &brought);
 	enum tcroce_verdict verdict = take_verdict();
 
 	require_live(qp);
@@ -288,10 +313,12 @@ int bpf_tcroce_take_response(struct tcroce_lock *qp, const struct tcroce_packet 
 		fail();
 		return VERDICT_INVALID;
 	}
-	if (packet->followers >= 32 || ~model.needs_response & ((2ull << packet->followers) - 1))
+	if (psns > 32 || ~model.needs_response & ((1ull << psns) - 1))
 		return VERDICT_IGNORED;
-	if (verdict == VERDICT_DONE)
-		complete(1 + packet->followers);
+	if (verdict == VERDICT_DONE) {
+		complete(psns);
+		model.brought[SIDE_RESPONSES] = brought;
+	}
 	return verdict;
 }
 

@@ -72,7 +72,7 @@ def _nics() -> list[Row]:
                    replace(job, path=path), COST, bound=bound,
                    transports=(TCROCE,) if path.uso and job.flows[0].size > 4 * KIB else TRANSPORTS)
 
-    bounds = {(1500, False): 350e3, (1500, True): 250e3, (9000, False): 160e3, (9000, True): 135e3}
+    bounds = {(1500, False): 255e3, (1500, True): 197e3, (9000, False): 114e3, (9000, True): 104e3}
     works = [("write", "WRITE", "write", False, 1.0), ("send", "SEND", "send", False, 1.1),
              ("read", "READ", "read", False, 1.1), ("ipv6", "WRITE, IPv6", "write", True, 1.0)]
     segmenting = Path(1500, nic=True, uso=True)

@@ -41,7 +41,8 @@ _tcroce() {
 	2:fault:*) words='drop corrupt rnr delay reorder error flap fatal list clear' ;;
 	2:reload:*) mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
 	*:set:segmentation) words='auto kernel device none' ;;
-	*:set:recovery | *:set:congestion | *:set:strict | *:set:firewall) words='on off' ;;
+	*:set:recovery | *:set:congestion | *:set:strict | *:set:firewall | *:set:full-frames)
+		words='on off' ;;
 	*)
 		if [[ $word == -* ]]; then
 			words="$options --help"
@@ -50,7 +51,7 @@ _tcroce() {
 		elif ((COMP_CWORD == device_at)); then
 			_tcroce_names infiniband "$word"
 		elif [[ $command == set ]]; then
-			words='segmentation recovery congestion strict firewall'
+			words='segmentation recovery congestion strict firewall full-frames'
 		else
 			words=$options
 		fi

@@ -7,10 +7,10 @@
 #include "json.h"
 #include "util.h"
 
-enum setting { SEGMENTATION, RECOVERY, CONGESTION, STRICT, FIREWALL };
+enum setting { SEGMENTATION, RECOVERY, CONGESTION, STRICT, FIREWALL, FULL_FRAMES };
 
 static const char *const settings[] = {
-	"segmentation", "recovery", "congestion", "strict", "firewall",
+	"segmentation", "recovery", "congestion", "strict", "firewall", "full-frames",
 };
 static const char *const switch_names[] = { "on", "off" };	/* the map stores "off" */
 
@@ -47,6 +47,8 @@ static int edit(struct tcroce_config_entry *config, void *arg)
 			config->no_congestion = value;
 		else if (setting == FIREWALL)
 			config->no_firewall = value;
+		else if (setting == FULL_FRAMES)
+			config->no_full_frames = value;
 		else
 			config->strict = !value;
 	}
@@ -55,10 +57,11 @@ static int edit(struct tcroce_config_entry *config, void *arg)
 
 void print_settings(const struct tcroce_config_entry *config)
 {
-	printf("segmentation %s recovery %s congestion %s%s%s\n",
+	printf("segmentation %s recovery %s congestion %s%s%s%s\n",
 	       segmentation_names[config->segmentation % ARRAY_SIZE(segmentation_names)],
 	       switch_names[!!config->no_recovery], switch_names[!!config->no_congestion],
-	       config->strict ? " strict on" : "", config->no_firewall ? " firewall off" : "");
+	       config->strict ? " strict on" : "", config->no_firewall ? " firewall off" : "",
+	       config->no_full_frames ? " full-frames off" : "");
 }
 
 int cmd_set(const struct args *args)
@@ -83,5 +86,6 @@ void json_settings(const struct tcroce_config_entry *config)
 	json_bool("congestion", !config->no_congestion);
 	json_bool("strict", config->strict);
 	json_bool("firewall", !config->no_firewall);
+	json_bool("full_frames", !config->no_full_frames);
 	json_close('}');
 }

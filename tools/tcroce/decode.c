@@ -97,6 +97,8 @@ static void decode_headers(const struct roce_packet *pkt)
 		hex("imm", from_be32(pkt->imm));
 	if (pkt->headers & HDR_IETH)
 		hex("invalidate", pkt->invalidate_rkey);
+	if (pkt->format & FORMAT_WIDE)
+		number("skew", pkt->skew);
 	flag("solicited", "solicited", pkt->solicited);
 	flag("ackreq", "ackreq", pkt->ack_req);
 }

@@ -30,7 +30,7 @@ static const struct command {
 	{ "cdi", cmd_cdi, 0, 0, 0, "", "Describe the devices to container runtimes, and name them" },
 	{ "set", cmd_set, 1, INT_MAX, 0,
 	  "DEV [segmentation auto|kernel|device|none] [recovery on|off] [congestion on|off]\n"
-	  "                  [strict on|off] [firewall on|off]",
+	  "                  [strict on|off] [firewall on|off] [full-frames on|off]",
 	  "Change or show a device's settings" },
 	{ "status", cmd_status, 0, 1, O(JSON), "[DEV] [--json]",
 	  "Show whether devices can carry traffic, and their GIDs", true },

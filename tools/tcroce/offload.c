@@ -24,7 +24,7 @@ static struct state gro(const struct device *dev)
 	return gro_states[dev->entry.gro % ARRAY_SIZE(gro_states)];
 }
 
-static struct tcroce_device_counters trials(const struct device *dev)
+static struct tcroce_device_counters counts_of(const struct device *dev)
 {
 	struct tcroce_stats_entry stats = {};
 
@@ -51,6 +51,23 @@ static struct state cutter(const struct device *dev, const struct tcroce_device_
 	return (struct state){ "untried", "go to the interface whole where that is safe" };
 }
 
+static struct state framing(const struct device *dev, const struct tcroce_device_counters *counts)
+{
+	const struct tcroce_config_entry *config = &dev->config;
+
+	if (config->no_full_frames)
+		return (struct state){ "off", "are off" };
+	if (config->no_recovery)
+		return (struct state){ "off", "are off, because recovery is off" };
+	if (config->strict)
+		return (struct state){ "off", "are off in strict mode" };
+	if (config->trace || config->faults)
+		return (struct state){ "off", "are off during a trace, and while there are fault rules" };
+	if (counts->full_packets)
+		return (struct state){ "in_use", "are in use with tcroce peers" };
+	return (struct state){ "unused", "have not been used yet" };
+}
+
 static const char *crc_routine(void)
 {
 	static char name[32];
@@ -61,22 +78,23 @@ static const char *crc_routine(void)
 
 void print_offloads(const struct device *dev)
 {
-	struct tcroce_device_counters counts = trials(dev);
+	struct tcroce_device_counters counts = counts_of(dev);
 
 	printf("  offloads    CRC by %s; GRO %s\n", crc_routine(), gro(dev).text);
 	printf("  trains      %s", cutter(dev, &counts).text);
 	if (counts.trials)
 		printf("; IPv4 passed %llu of %llu trials", counts.trials_passed, counts.trials);
-	putchar('\n');
+	printf("\n  full frames %s\n", framing(dev, &counts).text);
 }
 
 void json_offloads(const struct device *dev)
 {
-	struct tcroce_device_counters counts = trials(dev);
+	struct tcroce_device_counters counts = counts_of(dev);
 
 	json_open("offloads", '{');
 	json_string("crc", crc_routine());
 	json_string("gro", gro(dev).name);
 	json_string("segmentation", cutter(dev, &counts).name);
+	json_string("full_frames", framing(dev, &counts).name);
 	json_close('}');
 }

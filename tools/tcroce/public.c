@@ -23,8 +23,9 @@ static bool read_line_into(struct devices *devices, const char *line)
 	struct device dev = {}, *last;
 	struct gid gid = {};
 
-	if (sscanf(line, "device %u %128s %128s %llu %llu", &dev.id, first, second,
-		   &dev.public_counts.trials, &dev.public_counts.trials_passed) == 5 &&
+	if (sscanf(line, "device %u %128s %128s %llu %llu %llu", &dev.id, first, second,
+		   &dev.public_counts.trials, &dev.public_counts.trials_passed,
+		   &dev.public_counts.full_packets) == 6 &&
 	    from_hex(first, &dev.entry, sizeof(dev.entry)) &&
 	    from_hex(second, &dev.config, sizeof(dev.config))) {
 		*append(devices->all, devices->count) = dev;
