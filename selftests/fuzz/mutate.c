@@ -9,7 +9,10 @@
 #define CNP		0x81
 #define REPORT		0xc0
 #define PROOF		0xc1
+#define TRIAL		0xc2
 #define OFFER		0xc3
+#define TRIAL_WIDE	66	/* as a PSN; its answer has the next */
+#define VERSION_WIDE	8
 #define REPORT_LEN	128
 #define MAX_PAYLOAD	1100
 #define ROCE_SOURCE_PORT 0xc000
@@ -192,15 +195,46 @@ static void follow_message(struct target *target, uint8_t row, uint32_t len)
 	target->write_left -= len;
 }
 
+static bool ends_message(uint8_t row)
+{
+	return row != SEND_FIRST && row != SEND_MIDDLE && row != WRITE_FIRST && row != WRITE_MIDDLE &&
+	       row != RESPONSE_FIRST && row != RESPONSE_MIDDLE;
+}
+
+/* Moves the skew and the PSN that is @due past a wide packet, and returns the skew that it has. */
+static uint32_t follow_wide(struct target *target, uint8_t opcode, uint32_t len, uint32_t *due)
+{
+	uint32_t *next = &target->skews[is_response(opcode)], skew = *next, end = skew + len;
+	bool last = ends_message(opcode % 32);
+
+	*due += (end + (last ? target->mtu - 1 : 0)) / target->mtu - 1;
+	*next = last ? 0 : end % target->mtu;
+	return skew;
+}
+
 static uint32_t mutate_packet(uint8_t *packet, struct dice *dice, struct target *target)
 {
 	uint8_t opcode = pick_opcode(dice, target), *at = packet;
-	uint32_t len = mutate(dice, pick_length(dice, target, opcode)) % MAX_PAYLOAD;
-	uint32_t psn = pick_psn(dice, is_response(opcode) ? &target->unacked_psn : &target->epsn);
-	uint32_t pad = -len % 4;
+	uint32_t len = pick_length(dice, target, opcode), psn, pad, fill = 0, format = 0xffff;
+	uint32_t *due = is_response(opcode) ? &target->unacked_psn : &target->epsn;
+	bool wide = target->wide && len && opcode < REPORT && opcode != CNP;
+
+	if (wide && !ends_message(opcode % 32))
+		len += roll(dice, 1) % 64 * 4;
+	len = mutate(dice, len) % MAX_PAYLOAD;
+	psn = pick_psn(dice, due);
+	pad = -len % 4;
+	if (wide) {
+		fill = rarely(dice, 8) ? roll(dice, 1) % 64 : 0;
+		format = VERSION_WIDE << 16 | fill |
+			 mutate(dice, follow_wide(target, opcode, len, due)) / 4 % 1024 << 6;
+	} else {
+		target->skews[is_response(opcode)] = 0;
+	}
 
 	at = put_be(at, opcode, 1);
-	at = put_be(at, pad << 20 | 0xffff, 3);
+	at = put_be(at, pad << 20 | format, 3);
+	pad += fill * 4;
 	at = put_be(at, target->qpn, 4);
 	at = put_be(at, roll(dice, 1) & 0x80, 1);
 	at = put_be(at, psn, 3);
@@ -236,23 +270,53 @@ static uint32_t introduction(uint8_t *packet, struct dice *dice, struct target *
 	return put_be(at, token, 4) - packet;
 }
 
+/* A wide trial, or its answer, which lets the device send full frames or stops it. */
+static uint32_t wide_trial(uint8_t *packet, struct dice *dice, const struct target *target)
+{
+	bool answer = rarely(dice, 2);
+	uint8_t *at = put_be(put_be(packet, TRIAL, 1), answer ? 0xffff : VERSION_WIDE << 16, 3);
+
+	at = put_be(put_be(at, target->qpn, 4), TRIAL_WIDE + answer, 4);
+	return put_be(at, mutate(dice, answer ? roll(dice, 1) * 8 : target->mtu), 4) - packet;
+}
+
+/* As in the bulk of a message, where only the PSN changes, and the skew if the packet is wide. */
+static void repeat_packet(uint8_t *packet, uint32_t len, struct dice *dice, uint32_t mtu)
+{
+	uint32_t psns = 1;
+
+	if (packet[1] & VERSION_WIDE) {
+		uint32_t end = get_be(packet + 2, 2) / 64 * 4 + len - 12;
+
+		put_be(packet + 2, mutate(dice, end % mtu / 4 << 6), 2);
+		psns = end / mtu;
+	}
+	put_be(packet + 9, mutate(dice, get_be(packet + 9, 3) + psns), 3);
+}
+
 void mutate_frame(struct frame *frame, struct dice *dice, struct target *target)
 {
 	int packets = rarely(dice, 8) ? 1 + roll(dice, 1) % FRAME_MAX_PACKETS : 1;
 	bool alike = packets > 1 && rarely(dice, 2);
-	uint8_t packet[64 + MAX_PAYLOAD];
+	uint8_t packet[64 + MAX_PAYLOAD + 256];
 	uint32_t len = 0;
 
 	frame_begin(frame, target->ipv6, ROCE_SOURCE_PORT, rarely(dice, 16) ? 3 : 2);
+	if (rarely(dice, target->wide ? 8 : 32))
+		target->wide = !target->wide;
 	while (packets--) {
-		/* As in the bulk of a message, where only the PSN changes. */
 		if (alike && len && !rarely(dice, 8))
-			put_be(packet + 9, mutate(dice, get_be(packet + 9, 3) + 1), 3);
+			repeat_packet(packet, len, dice, target->mtu);
 		else if (target->introduce)
 			len = introduction(packet, dice, target);
+		else if (target->wide && rarely(dice, 16))
+			len = wide_trial(packet, dice, target);
 		else
 			len = mutate_packet(packet, dice, target);
 		frame_add(frame, packet, len, !packets);
 	}
-	frame_seal(frame);
+	if (target->wide && frame->packets > 1 && rarely(dice, 2))
+		frame_bundle(frame, 2 + roll(dice, 1) % 3);
+	else
+		frame_seal(frame);
 }

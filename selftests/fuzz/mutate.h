@@ -38,6 +38,8 @@ struct target {
 	struct region regions[3];	/* only the first grants everything */
 	uint8_t next_row;	/* the Middle opcode of the open message, or 0 */
 	uint32_t write_left;
+	bool wide;		/* data packets are, for now */
+	uint32_t skews[2];	/* of the next request, and of the next response */
 };
 
 /* @right, or now and then a value near it, at an edge or at random. */

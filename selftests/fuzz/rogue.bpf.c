@@ -174,7 +174,7 @@ static __always_inline void call_on_qp(struct tcroce_lock *qp, struct scratch *o
 		break;
 	case ACT_CONTROL:
 		bpf_tcroce_control(qp, own->noise, below(call->count * 4 + call->small / 4, NOISE_LEN),
-				   call->small % 3);
+				   call->small % CONTROL_NEW_TRIAL);
 		break;
 	case ACT_REFUSE:
 		bpf_tcroce_refuse(qp, call->count, call->psn, call->psn & 0xff);

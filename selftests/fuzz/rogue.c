@@ -87,6 +87,10 @@ static void describe_packet(struct tcroce_packet *packet, const struct frame *fr
 	pkt->op = wild(dice, pkt->op);
 	pkt->position = wild(dice, pkt->position);
 	pkt->headers = wild(dice, pkt->headers);
+	if (rarely(dice, 4)) {
+		packet->roce.format = FORMAT_WIDE;
+		packet->roce.skew = wild(dice, roll(dice, 1));
+	}
 	packet->followers = wild(dice, rarely(dice, 4) ? roll(dice, 1) % 4 : frame->packets - 1);
 	while (rarely(dice, 4))
 		((__u8 *)packet)[roll(dice, 1) % sizeof(*packet)] = roll(dice, 1);

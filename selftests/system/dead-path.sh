@@ -58,10 +58,27 @@ as_hardware() {
 	expect_eq "$(counter a path_moves)" 0
 }
 
+# The routers refuse wide packets with an ICMP error. They have room for standard ones.
+narrow_routes_are_no_fault() {
+	local n
+
+	two_routes
+	for n in 0 1; do
+		ip_on near "link set route$n mtu 1200"
+		ip_on far "link set route$n mtu 1200"
+	done
+	traffic_flows write 1000 2
+	finish_herds
+	expect_survival
+	expect_match "$(on a nstat -az IcmpInDestUnreachs)" 'IcmpInDestUnreachs +[1-9]'
+	not grep path_mtu <(tcroce doctor --json)
+}
+
 check write_both_ways survives write "a b" near far
 check over_vxlan over_vxlan
 check gateways_fail_over gateways_fail_over
 check as_hardware as_hardware
+check narrow_routes_are_no_fault narrow_routes_are_no_fault
 if in_full_set; then
 	check gateways_fail_over_without_recovery gateways_fail_over_without_recovery
 	check read_both_ways survives read "a b" near far

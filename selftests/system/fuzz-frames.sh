@@ -16,6 +16,7 @@ fuzz() {
 	! in_full_set || before=$(kernel_kib)
 	"$BUILD/selftests/fuzz/live" "${TCROCE_FUZZ_FRAMES:-$frames}" "${TCROCE_SEED:-1}" \
 		"${DEV[a]}" "$(gid_index a 192.0.2.1)" "$(gid_index a 2001:db8::1)" wire1 "${@:2}"
+	[[ $1 == off || $(counter a full_packets) -gt 10 ]] || fail "no full frames got through"
 	! in_full_set || memory_returns_to "$before" 4096
 }
 

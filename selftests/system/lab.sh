@@ -68,7 +68,8 @@ keeps_the_hosts_time() {
 
 captures_one_host() {
 	"$TOP/tools/deps" tshark
-	lab_gives 0 --capture one.pcap -- sh -c './rping-pair "$TCROCE_ADDRESS"'
+	lab_gives 0 --capture one.pcap -- sh -c './rping-pair "$TCROCE_ADDRESS" &&
+		tcroce status | grep "full frames are off"'
 	expect_match "$(tshark -r one.pcap)" 'CM: ConnectRequest.*RDMA Read Request.*RDMA Write Only'
 }
 

@@ -3,6 +3,7 @@
 # The stock programs with Soft-RoCE as the server, and then as the client.
 # machine: pair
 # timeout: 900
+# packages: tcpdump
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/lib/tools.sh"
 
@@ -37,10 +38,29 @@ exchange() {
 	IPV=6 rping_tool "$1_ipv6" 65535
 }
 
+# A header version other than 0, or one of tcroce's own opcodes for a QP other than 0.
+NOT_STANDARD='udp port 4791 and (udp[9] & 15 != 0 or (udp[8] >= 0xc0 and udp[12:4] & 0xffffff != 0))'
+
+# Each QP sends several times as many packets as come before a trial.
+only_standard_packets() {
+	local tcpdump
+
+	spawn a tcpdump -Z root -ni "${IFACE[a]}" "$NOT_STANDARD" &>"$TMP/seen"
+	tcpdump=$!
+	wait_for grep -q listening "$TMP/seen"
+	between ib_write_bw -s 16384 -n 100
+	between ib_write_bw -s 64 -q 4 -n 600
+	kill -INT "$tcpdump"
+	wait "$tcpdump"
+	expect_match "$(<"$TMP/seen")" '[^0-9]0 packets received by filter'
+	expect_eq "$(counter a full_packets)" 0
+}
+
 on peer modprobe -n rdma_rxe || skip "this kernel has no Soft-RoCE"
 DRIVER[b]=rxe
 two_hosts
 exchange rxe_server
+check only_standard_packets only_standard_packets
 recast b a
 exchange rxe_client
 finish

@@ -43,8 +43,10 @@ TRANSPORTS = {"rc": 0x00, "uc": 0x20, "ud": 0x60, "xrc": 0xa0}
 CNP = 0x81
 REPORT = 0xc0
 PROOF = 0xc1
+TRIAL = 0xc2
 OFFER = 0xc3
-LONE_OPCODES = {"CNP": CNP, "REPORT": REPORT, "PROOF": PROOF, "OFFER": OFFER}
+WIDE = 8    # as the header version
+LONE_OPCODES = {"CNP": CNP, "REPORT": REPORT, "PROOF": PROOF, "TRIAL": TRIAL, "OFFER": OFFER}
 
 # The low five bits of the opcode, and the headers that follow the transport's own.
 OPERATIONS = {
@@ -106,7 +108,7 @@ def headers_of(opcode):
     transport, operation = opcode & 0xe0, opcode & 0x1f
     if opcode == REPORT:
         return [GAP_REPORT]
-    if opcode == OFFER:
+    if opcode in (OFFER, TRIAL):
         return [TOKEN]
     if opcode in (CNP, PROOF) or operation not in NAMES:
         return []
@@ -122,8 +124,13 @@ def field_names(opcode):
     return {field.name for layer in [BTH] + headers_of(opcode) for field in layer.fields_desc}
 
 
+def fill_of(fields):
+    """The zeros behind the pad of a wide packet."""
+    return (fields["pkey"] & 0x3f) * 4 if fields.get("version") == WIDE else 0
+
+
 def build_transport(fields, payload):
-    """From the BTH to the end of the pad."""
+    """From the BTH to the ICRC."""
     def build(layer, **more):
         own = {f.name: fields[f.name] for f in layer.fields_desc if f.name in fields}
         return layer(**{**more, **own}).self_build()
@@ -131,7 +138,7 @@ def build_transport(fields, payload):
     pad = -len(payload) % 4
     parts = [build(BTH, padcount=pad, icrc=0)[:BTH_LEN]]
     parts += [build(layer) for layer in headers_of(fields["opcode"])]
-    return b"".join(parts) + payload + bytes(pad)
+    return b"".join(parts) + payload + bytes(pad + fill_of(fields))
 
 
 def parse_transport(data):

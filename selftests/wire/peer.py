@@ -50,6 +50,9 @@ def stated_fields(connection, words, options, from_device):
         name, fields["syndrome"] = "ACK", packets.NAK_SYNDROMES[flags.pop(0)]
     elif name == "RNR_NAK":
         name, fields["syndrome"] = "ACK", packets.RNR_SYNDROME | fields.pop("timer", 1)
+    if "skew" in fields:
+        fields.update(version=packets.WIDE,
+                      pkey=fields.pop("skew") // 4 << 6 | fields.pop("fill", 0) // 4)
     fields.setdefault("opcode", packets.opcode_of(connection.transport, name))
     fields.update(dict.fromkeys(flags, 1))
     if "psn" in fields:
@@ -142,9 +145,10 @@ class Incoming:
         require(self.ip[-ICRC_LEN:] == packets.icrc(self.ip[:-ICRC_LEN]), "bad ICRC")
 
         self.fields, padded = packets.parse_transport(self.ip[udp + UDP_LEN:-ICRC_LEN])
-        self.payload = padded[:len(padded) - self.fields["padcount"]]
+        self.payload = padded[:len(padded) - self.fields["padcount"] - packets.fill_of(self.fields)]
         require(not any(padded[len(self.payload):]), "the pad bytes are not zero")
-        require((self.fields["version"], self.fields["pkey"]) == (0, 0xffff), "bad BTH")
+        require((self.fields["version"], self.fields["pkey"]) == (0, 0xffff)
+                or self.fields["version"] == packets.WIDE, "bad BTH")
 
     @staticmethod
     def is_roce(frame):
@@ -185,7 +189,7 @@ class Pattern:
             length = self.fields.setdefault("len", 16 if words[0] == "CNP" else 0)
             self.fields = with_defaults(self.fields, va=PEER_VA + self.at, rkey=PEER_RKEY,
                                         dmalen=length, qkey=QKEY, sqpn=connection.qp.qp_num,
-                                        srqn=PEER_SRQN, solicited=0)
+                                        srqn=PEER_SRQN, solicited=0, version=0)
 
     def difference(self, packet, memory):
         """Why @packet does not fit, or None. Its payload must be a copy of @memory."""
@@ -195,7 +199,8 @@ class Pattern:
         path = self.connection.path
         if (packet.addresses, packet.vlan) != ((path.device, path.peer), path.vlan):
             return f"sent from and to {packet.addresses} on VLAN {packet.vlan}"
-        data = bytes(16) if packet.fields["opcode"] == packets.CNP else memory[self.at:]
+        blank = packet.fields["opcode"] in (packets.CNP, packets.TRIAL)
+        data = bytes(len(packet.payload)) if blank else memory[self.at:]
         if self.exact and packet.payload != data[:len(packet.payload)]:
             return "the payload is wrong"
         return None
