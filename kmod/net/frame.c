@@ -148,12 +148,11 @@ static void push_link(struct sk_buff *skb, const struct tcroce_av *av,
 	eth->h_proto = skb->protocol;
 }
 
-/* What switches, bonds and NICs choose a path or a queue by. */
+/* What switches and bonds choose a path by, and a NIC without XPS its queue. */
 struct entropy {
 	u32 flow_label;
 	u32 hash;
 	u16 port;
-	int cpu;
 };
 
 static struct entropy entropy_of(struct tcroce_tx *tx, const struct tcroce_av *av, u32 flags)
@@ -163,11 +162,11 @@ static struct entropy entropy_of(struct tcroce_tx *tx, const struct tcroce_av *a
 	if (flags & FRAME_JOINT) {
 		u32 hash = hash_64(tx->group, 32);
 
-		return (struct entropy){ hash, hash, hash, hash % nr_cpu_ids };
+		return (struct entropy){ hash, hash, hash };
 	}
 	return (struct entropy){
 		av->flow_label ^ detour, tx->flow_hash ^ detour,
-		rdma_get_udp_sport(av->flow_label, qpn, tx->peer_qpn ?: qpn) ^ detour, tx->home_cpu
+		rdma_get_udp_sport(av->flow_label, qpn, tx->peer_qpn ?: qpn) ^ detour
 	};
 }
 
@@ -227,11 +226,7 @@ bool address_frame(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroc
 		mark_train(tx, skb, av, packets, stride);
 	push_link(skb, av, own);
 
-	/* With both fixed, a QP keeps to one of the interface's queues, and of a bond's links. */
 	skb_set_hash(skb, entropy.hash, PKT_HASH_TYPE_L4);
-#ifdef CONFIG_XPS
-	skb->sender_cpu = entropy.cpu + 1;
-#endif
 	if (av->note_flags & (NOTE_LOCAL | NOTE_MULTICAST))
 		skb->mark = dev->loop_mark;
 	tcroce_frame_cb(skb)->flags |= av->note_flags;

@@ -6,8 +6,9 @@
  * of its own, and the round sends what is left at its end. The QPs form a group: they have the
  * same send CQ and owner, so the firewall may judge the frame as if any one of them had sent it.
  *
- * Two rules keep each QP's requests in order. They keep to the group's source port, and so to one
- * path, until all have been answered. And later frames leave only from the round's CPU, after it.
+ * Two rules keep each QP's requests in order. They keep to the group's source port and to one
+ * transmit queue until all have been answered. And later frames leave only from the round's CPU,
+ * after the train.
  */
 #include "private.h"
 
@@ -15,6 +16,7 @@ static bool may_join(struct tcroce_tx *tx)
 {
 	return tcroce_client_entry(tx->client)->may_join && !tx->open && !tx->sending &&
 	       skb_queue_empty(&tx->queue) &&
+	       (tx->xps_cpu == smp_processor_id() || may_change_queue(tx)) &&
 	       (tx->cpu == smp_processor_id() || !(tx->awaits_round || tcroce_tx_in_flight(tx)));
 }
 
@@ -40,6 +42,7 @@ bool tcroce_joint_enter(struct tcroce_tx *tx, struct tcroce_joint_train *joint, 
 	tx->joint = joint;
 	tx->group = group;
 	tx->cpu = smp_processor_id();
+	tx->xps_cpu = tx->cpu;
 	tx->awaits_round = false;
 	return true;
 }

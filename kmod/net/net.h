@@ -55,7 +55,7 @@ struct tcroce_tx {
 	u32 limit;		/* on bytes between us and the wire */
 	unsigned long waiting;	/* bit 0: for those to halve */
 	int cpu;		/* that sent the frames in flight */
-	int home_cpu;		/* picks the interface's queue */
+	int xps_cpu;		/* whose transmit queue they took */
 	u32 flow_hash;		/* not sk_txhash, which would overwrite each frame's own */
 	u16 ip_id;
 	u16 av_serial;		/* changes with @av */

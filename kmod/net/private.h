@@ -78,6 +78,15 @@ __in_layer struct tcroce_group *find_group(struct tcroce_dev *dev, const struct 
 __in_layer int hand_over(struct sk_buff *skb, struct handover *handover);
 __in_layer bool has_room(struct tcroce_tx *tx);
 
+/*
+ * A QP follows its sender to another transmit queue only when no frame of its own can be overtaken.
+ * Joint trains are charged to no QP, so requests in those count until they have been answered.
+ */
+static inline bool may_change_queue(const struct tcroce_tx *tx)
+{
+	return !tx->request_flags && !tcroce_tx_in_flight(tx);
+}
+
 /* frame.c */
 __in_layer struct sk_buff *alloc_frame(const struct tcroce_dev *dev, u32 linear);
 __in_layer u32 link_room(const struct tcroce_tx *tx, const struct tcroce_av *av);

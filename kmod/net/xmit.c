@@ -90,7 +90,6 @@ void tcroce_tx_init(struct tcroce_tx *tx, struct tcroce_client *client, enum ib_
 	__skb_queue_head_init(&tx->unordered);
 	tx->client = client;
 	tx->mtu = ROCE_MAX_MTU;
-	tx->home_cpu = raw_smp_processor_id();
 	tx->ip_id = get_random_u16();
 	tx->flow_hash = get_random_u32();
 	client->sk.sk_user_data = tx;
@@ -147,8 +146,8 @@ void tcroce_tx_enqueue(struct tcroce_tx *tx, struct sk_buff *skb, bool in_order)
 	__skb_queue_tail(in_order ? &tx->queue : &tx->unordered, skb);
 }
 
-/* Under the CPU lock alone. */
-static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
+/* Under the CPU lock alone. With XPS, the frames take the transmit queue of @xps_cpu. */
+static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames, int xps_cpu,
 			struct tcroce_refusals *refusals)
 {
 	struct tcroce_note note = { tx->client->dev->id, tx->client->qpn, .tick = tcroce_tick() };
@@ -169,6 +168,9 @@ static void send_frames(struct tcroce_tx *tx, struct sk_buff_head *frames,
 		note.counted = cb.counted;
 		note.gid_index = cb.gid_index;
 		note.av_serial = cb.av_serial;
+#ifdef CONFIG_XPS
+		skb->sender_cpu = xps_cpu + 1;
+#endif
 		status = hand_over(skb, &handover);
 		if (unlikely(status != NET_XMIT_SUCCESS)) {
 			refusals->frames++;
@@ -198,6 +200,8 @@ bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals
 	    (tx->client->dev->ndev->priv_flags & IFF_NO_QUEUE || tx->av.note_flags & NOTE_LOCAL))
 		return false;
 
+	if (tx->xps_cpu != smp_processor_id() && may_change_queue(tx))
+		tx->xps_cpu = smp_processor_id();
 	__skb_queue_head_init(&frames);
 	skb_queue_splice_init(&tx->queue, &frames);
 	skb_queue_splice_init(&tx->unordered, &frames);
@@ -205,7 +209,7 @@ bool tcroce_tx_send_queue(struct tcroce_tx *tx, struct tcroce_refusals *refusals
 	tx->cpu = smp_processor_id();
 	tx->sending = true;
 	spin_unlock(&tx->client->lock);
-	send_frames(tx, &frames, refusals);
+	send_frames(tx, &frames, tx->xps_cpu, refusals);
 	tcroce_client_lock(tx->client);
 	tx->sending = false;
 	return true;
@@ -219,5 +223,5 @@ void tcroce_tx_send_and_unlock(struct tcroce_tx *tx)
 	__skb_queue_head_init(&frames);
 	skb_queue_splice_init(&tx->unordered, &frames);
 	spin_unlock(&tx->client->lock);
-	send_frames(tx, &frames, &(struct tcroce_refusals){});
+	send_frames(tx, &frames, smp_processor_id(), &(struct tcroce_refusals){});
 }

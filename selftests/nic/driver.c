@@ -11,6 +11,14 @@ static uint rx_buffer = 2048;
 module_param(rx_buffer, uint, 0444);
 MODULE_PARM_DESC(rx_buffer, "Bytes in a receive buffer, from 512 to 16384 (2048)");
 
+static uint queues = 1;
+module_param(queues, uint, 0444);
+MODULE_PARM_DESC(queues, "Transmit queues of a port, up to 4; they are served in a fixed order (1)");
+
+static ulong queue_skbs[MAX_QUEUES];
+module_param_array(queue_skbs, ulong, NULL, 0644);
+MODULE_PARM_DESC(queue_skbs, "What nic0 has been given to send, by queue");
+
 static struct port *ports[2];
 
 static void post_buffers(struct port *port)
@@ -54,15 +62,15 @@ static void receive(struct port *port)
 	napi_gro_receive(&port->napi, skb);
 }
 
-static void free_sent(struct port *port, int budget)
+static void free_sent(struct tx_ring *ring, struct netdev_queue *queue, int budget)
 {
-	u32 freed = port->tx_freed;
+	u32 freed = ring->freed;
 
-	while (freed != port->tx_sent)
-		napi_consume_skb(port->tx[freed++ % RING], budget);
-	smp_store_mb(port->tx_freed, freed);	/* pairs with the barrier in nic_xmit() */
-	if (netif_queue_stopped(port->ndev) && READ_ONCE(port->tx_posted) - freed < RING / 2)
-		netif_wake_queue(port->ndev);
+	while (freed != ring->sent)
+		napi_consume_skb(ring->skbs[freed++ % RING], budget);
+	smp_store_mb(ring->freed, freed);	/* pairs with the barrier in nic_xmit() */
+	if (netif_tx_queue_stopped(queue) && READ_ONCE(ring->posted) - freed < RING / 2)
+		netif_tx_wake_queue(queue);
 }
 
 static int nic_poll(struct napi_struct *napi, int budget)
@@ -70,28 +78,35 @@ static int nic_poll(struct napi_struct *napi, int budget)
 	struct port *port = container_of(napi, struct port, napi), *peer = port->peer;
 	int done;
 
-	nic_hardware_run(port);
-	free_sent(peer, budget);
+	for (int i = 0; i < queues; i++) {
+		nic_hardware_run(port, &peer->tx[i]);
+		free_sent(&peer->tx[i], netdev_get_tx_queue(peer->ndev, i), budget);
+	}
 	for (done = 0; done < budget && port->rx_taken != port->rx_filled; done++)
 		receive(port);
 	post_buffers(port);
-	if (done < budget && napi_complete_done(napi, done) &&
-	    peer->tx_sent != READ_ONCE(peer->tx_posted))
-		napi_schedule(napi);
+	if (done < budget && napi_complete_done(napi, done))
+		for (int i = 0; i < queues; i++)
+			if (peer->tx[i].sent != READ_ONCE(peer->tx[i].posted))
+				napi_schedule(napi);
 	return done;
 }
 
 static netdev_tx_t nic_xmit(struct sk_buff *skb, struct net_device *ndev)
 {
+	struct netdev_queue *queue = skb_get_tx_queue(ndev, skb);
 	struct port *port = netdev_priv(ndev);
+	struct tx_ring *ring = &port->tx[skb_get_queue_mapping(skb)];
 
-	port->tx[port->tx_posted % RING] = skb;
-	smp_store_release(&port->tx_posted, port->tx_posted + 1);	/* for nic_hardware_run() */
-	if (port->tx_posted - READ_ONCE(port->tx_freed) == RING) {
-		netif_stop_queue(ndev);
+	if (port == ports[0])
+		queue_skbs[skb_get_queue_mapping(skb)]++;
+	ring->skbs[ring->posted % RING] = skb;
+	smp_store_release(&ring->posted, ring->posted + 1);	/* for nic_hardware_run() */
+	if (ring->posted - READ_ONCE(ring->freed) == RING) {
+		netif_tx_stop_queue(queue);
 		smp_mb__after_atomic();	/* pairs with the barrier in free_sent() */
 	}
-	if (!netdev_xmit_more() || netif_queue_stopped(ndev))
+	if (!netdev_xmit_more() || netif_tx_queue_stopped(queue))
 		napi_schedule(&port->peer->napi);
 	return NETDEV_TX_OK;
 }
@@ -100,8 +115,8 @@ static const struct net_device_ops operations = { .ndo_start_xmit = nic_xmit };
 
 static struct port *create_port(const char *name)
 {
-	struct net_device *ndev = alloc_netdev(sizeof(struct port), name, NET_NAME_PREDICTABLE,
-					       ether_setup);
+	struct net_device *ndev = alloc_netdev_mq(sizeof(struct port), name, NET_NAME_PREDICTABLE,
+						  ether_setup, queues);
 	struct page_pool_params pool = { .order = 2, .pool_size = RING, .nid = NUMA_NO_NODE };
 	struct port *port;
 
@@ -141,8 +156,9 @@ static void destroy_ports(void)
 	for (int i = 0; i < count; i++) {
 		struct port *port = ports[i];
 
-		while (port->tx_freed != port->tx_posted)
-			kfree_skb(port->tx[port->tx_freed++ % RING]);
+		for (struct tx_ring *ring = port->tx; ring < port->tx + queues; ring++)
+			while (ring->freed != ring->posted)
+				kfree_skb(ring->skbs[ring->freed++ % RING]);
 		while (port->rx_taken != port->rx_posted)
 			page_pool_put_full_page(port->pool, port->rx[port->rx_taken++ % RING].page,
 						false);
@@ -155,7 +171,7 @@ static int __init nic_init(void)
 {
 	int err = -ENOMEM;
 
-	if (rx_buffer < 2 * COPY_BREAK || rx_buffer > 4 * SZ_4K)
+	if (rx_buffer < 2 * COPY_BREAK || rx_buffer > 4 * SZ_4K || !queues || queues > MAX_QUEUES)
 		return -EINVAL;
 	ports[0] = create_port("nic0");
 	ports[1] = ports[0] ? create_port("nic1") : NULL;

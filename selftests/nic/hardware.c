@@ -186,18 +186,17 @@ static noinline void nic_hardware_segment(struct port *to, struct frame *frame)
 }
 
 /* Carries what the peer has posted. The cable waits while the receiver is short of buffers. */
-void nic_hardware_run(struct port *to)
+void nic_hardware_run(struct port *to, struct tx_ring *from)
 {
-	struct port *from = to->peer;
-	u32 posted = smp_load_acquire(&from->tx_posted);	/* pairs with nic_xmit() */
+	u32 posted = smp_load_acquire(&from->posted);	/* pairs with nic_xmit() */
 	struct frame frame __uninitialized;
 	u64 start_ns;
 
-	if (from->tx_sent == posted)
+	if (from->sent == posted)
 		return;
 	start_ns = ktime_get_ns();
-	while (from->tx_sent != posted && to->rx_posted - to->rx_filled > BUFFERS_FOR_SKB) {
-		nic_hardware_parse(&frame, from->tx[from->tx_sent++ % RING]);
+	while (from->sent != posted && to->rx_posted - to->rx_filled > BUFFERS_FOR_SKB) {
+		nic_hardware_parse(&frame, from->skbs[from->sent++ % RING]);
 		if (skb_is_gso(frame.skb))
 			nic_hardware_segment(to, &frame);
 		else

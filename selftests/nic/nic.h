@@ -6,7 +6,7 @@
  * and the cable would do; a benchmark takes its time off the count.
  *
  * A port's NAPI also runs the hardware for frames towards that port, and completes
- * them for the sender. So only tx_posted has a writer outside that NAPI.
+ * them for the sender. So only a ring's @posted has a writer outside that NAPI.
  */
 #ifndef NIC_H
 #define NIC_H
@@ -17,6 +17,7 @@
 #include <net/ipv6.h>
 
 #define RING		1024
+#define MAX_QUEUES	4
 #define COPY_BREAK	256	/* a frame this short is copied out of its buffer */
 
 struct rx_descriptor {
@@ -30,14 +31,18 @@ struct rx_descriptor {
 	u32 hash;
 };
 
-/* The counters run freely, and each stays behind the one before it. */
+/* Here and in a port, the counters run freely, and each stays behind the one before it. */
+struct tx_ring {
+	struct sk_buff *skbs[RING];
+	u32 posted, sent, freed;
+};
+
 struct port {
 	struct napi_struct napi;
 	struct net_device *ndev;
 	struct port *peer;
 	struct page_pool *pool;
-	struct sk_buff *tx[RING];
-	u32 tx_posted, tx_sent, tx_freed;
+	struct tx_ring tx[MAX_QUEUES];
 	struct rx_descriptor rx[RING];
 	u32 rx_posted, rx_filled, rx_taken;
 	u32 random;
@@ -56,7 +61,7 @@ struct frame {
 	u32 len;
 };
 
-void nic_hardware_run(struct port *to);
+void nic_hardware_run(struct port *to, struct tx_ring *from);
 void nic_hardware_witness(const struct frame *frame);
 
 #endif /* NIC_H */

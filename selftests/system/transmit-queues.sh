@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# With XPS, a QP's frames take the transmit queue of the CPU that sends them, and stay in order.
+# packages: jq
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/lib/herds.sh"
+. "$TOP/selftests/nic/nic.sh"
+
+has_sent_more_than() {
+	(($(counter a sent_pkts) > $1))
+}
+
+await_packets() {
+	wait_for has_sent_more_than $(($(counter a sent_pkts) + $1))
+}
+
+# moves_to CPU: move the sender, and expect most of its frames in that CPU's queue.
+moves_to() {
+	local -a skbs
+
+	taskset --all-tasks --cpu-list --pid "$1" "${HERDS[0]}" >/dev/null
+	await_packets 500
+	echo 0,0,0,0 >"$NIC/queue_skbs"
+	await_packets 2000
+	IFS=, read -ra skbs <"$NIC/queue_skbs"
+	((skbs[$1] > 3 * skbs[1 - $1])) || fail "from CPU $1, the queues took ${skbs[*]}"
+}
+
+# follows_the_sender SETTING...
+follows_the_sender() {
+	local cpu early
+
+	early=$(counter b out_of_seq_request)
+	RUN_UNDER="taskset --cpu-list 0" start_herd a b write depth=1 timeout=20 warmup_ms=0 \
+		interval_ms=600000 "$@"
+	release_herds
+	for cpu in 1 0 1 0; do
+		moves_to $cpu
+	done
+	expect_eq "$(counter b out_of_seq_request)" "$early" "packets out of order"
+	kill -0 "${HERDS[0]}"
+}
+
+across_nics queues=2
+for cpu in 0 1; do
+	on a sh -c "echo $((1 << cpu)) >/sys/class/net/${IFACE[a]}/queues/tx-$cpu/xps_cpus"
+done
+check one_qp follows_the_sender qps=1 size=4096
+check many_qps_with_small_messages follows_the_sender qps=16 size=64
+finish
