@@ -63,11 +63,14 @@ narrow_routes_are_no_fault() {
 	local n
 
 	two_routes
+	# A QP that loses packets tries no wide ones.
+	on a tc qdisc replace dev eth0 root tbf rate 10mbit burst 3k limit 200k
 	for n in 0 1; do
 		ip_on near "link set route$n mtu 1200"
 		ip_on far "link set route$n mtu 1200"
 	done
-	traffic_flows write 1000 2
+	start_herd a b write qps=2 size=2048 warmup_ms=1000 interval_ms=1000
+	release_herds
 	finish_herds
 	expect_survival
 	expect_match "$(on a nstat -az IcmpInDestUnreachs)" 'IcmpInDestUnreachs +[1-9]'
