@@ -2,6 +2,7 @@
 /* The CRCs of a train's packets, with whatever prefix and mask the programs give. */
 #include <linux/unaligned.h>
 
+#include "base/prefetch.h"
 #include "private.h"
 
 #define MASKED_WORDS	(ROCE_BTH_LEN / 4)
@@ -70,6 +71,9 @@ int tcroce_sum(const struct sk_buff *skb, const struct tcroce_summing *wanted,
 		const void *packet = tcroce_walk_to(&walk, offset);
 		bool whole = offset + ROCE_BTH_LEN + len <= walk.end;
 
+		/* Two packets ahead, if GRO has merged them. Our own trains come in long pieces. */
+		if (walk.frag + 1 < walk.last_frag && skb_frag_size(walk.frag + 1) <= stride)
+			prefetch_packet(skb_frag_address(walk.frag + 1), skb_frag_size(walk.frag + 1));
 		if (whole)
 			memcpy(sum->bth, packet, ROCE_BTH_LEN);
 		else

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Times the module's CRC routines on this CPU, beside ISA-L's, on packets that are in the cache. */
+/*
+ * Times the module's CRC routines on this CPU. First beside ISA-L's, on one packet that is in the
+ * cache. Then on a train in a NIC's receive buffers, with and without the module's prefetching.
+ */
+#include <err.h>
 #include <isa-l/crc.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,11 +12,18 @@
 #include <time.h>
 
 #include "../../kmod/base/crc_fold.h"
+#include "../../kmod/base/prefetch.h"
 
 #define HEAD		48	/* the masked headers of IPv4, which lie apart from the payload */
 #define MAX_PAYLOAD	4096
 #define CALLS		100000
 #define REPEATS		15
+#define BUFFER		2048
+#define FRAME_HEADERS	54
+#define TRAIN		45	/* packets */
+#define TRAIN_PAYLOAD	1440
+#define TRAINS		1001
+#define POOL		(1ul << 30)	/* more than any cache holds */
 #define COUNT(array)	(sizeof(array) / sizeof(*(array)))
 
 typedef __u32 crc_function(__u32 crc, const __u8 *head, __u32 head_len, const __u8 *data,
@@ -51,6 +62,47 @@ static double ns_per_call(crc_function *function, __u32 len, __u32 *crc)
 	return best / CALLS;
 }
 
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median. Each train's buffers lie @step bytes after those of the train before it. */
+static double ns_per_train(crc_function *function, const __u8 *pool, size_t step, bool prefetching)
+{
+	static volatile __u32 sink;
+	static size_t offset;
+	double took[TRAINS];
+
+	for (int train = 0; train < TRAINS; train++) {
+		const __u8 *packet;
+
+		offset = (offset + step) % (POOL - TRAIN * BUFFER);
+		packet = pool + offset + FRAME_HEADERS;
+		took[train] = -now_ns();
+		for (int left = TRAIN; left; left--, packet += BUFFER) {
+			if (prefetching && left > 2)
+				prefetch_packet(packet + 2 * BUFFER, TRAIN_PAYLOAD);
+			sink ^= function(~0, head, HEAD, packet, TRAIN_PAYLOAD);
+		}
+		took[train] += now_ns();
+	}
+	qsort(took, TRAINS, sizeof(*took), by_value);
+	return took[TRAINS / 2];
+}
+
+static void time_trains(const char *name, crc_function *function, const __u8 *pool)
+{
+	for (int cold = 0; cold < 2; cold++) {
+		size_t step = cold * 2 * TRAIN * BUFFER;
+		double plain_ns = ns_per_train(function, pool, step, false);
+		double ns = ns_per_train(function, pool, step, true);
+
+		printf("%-20s %8s %8.0f %12.0f %12.2f\n", name, cold ? "memory" : "cache", plain_ns,
+		       ns, plain_ns / ns);
+	}
+}
+
 int main(void)
 {
 	static const __u32 lengths[] = { 64, 1024, MAX_PAYLOAD };
@@ -66,7 +118,11 @@ int main(void)
 		{ "tcroce, AVX-512", crc_fold_avx512,
 		  __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("vpclmulqdq") },
 	};
+	__u8 *pool = aligned_alloc(BUFFER, POOL);
 
+	if (!pool)
+		err(1, "the test of cold memory needs 1 GiB");
+	memset(pool, 0x5a, POOL);
 	for (size_t i = 0; i < sizeof(payload); i++)
 		payload[i] = random();
 	memcpy(head, payload + 1, HEAD);
@@ -89,5 +145,10 @@ int main(void)
 			printf("%-20s %8u %8.1f %12.2f\n", routines[i].name, *len, ns, peer_ns / ns);
 		}
 	}
+
+	printf("\n%-20s %8s %8s %12s %12s\n", "a train", "from", "ns", "prefetching", "speed-up");
+	for (size_t i = 0; i < COUNT(routines); i++)
+		if (routines[i].runs)
+			time_trains(routines[i].name, routines[i].function, pool);
 	return 0;
 }
