@@ -10,6 +10,9 @@
 /* Gives a strict process the time to spoil a buffer that it has posted. */
 #define STRICT_PAUSE_NS	NSEC_PER_MSEC
 
+/* For so long after a kernel consumer has posted behind an unfinished request, it counts as busy. */
+#define BUSY_JIFFIES	(HZ / 10)
+
 /* QPs with longer messages fill their own trains, and keep their separate paths. */
 #define JOINT_MAX_MESSAGE	SZ_4K
 
@@ -113,16 +116,31 @@ static bool consider_pause(struct tcroce_qp *qp, struct tcroce_cq *cq)
 }
 
 /*
- * Something has been posted. A kernel consumer may post in any context, so its requests are left
- * to a round. It can go on posting until then, and all leave together.
+ * A kernel consumer may post in any context, so its requests are sent later, together with those
+ * that it posts meanwhile. A round does that soonest, but on the consumer's own CPU. So while the
+ * consumer keeps several requests going, the worker sends them and another CPU can share the load.
+ * A real-time task might leave the worker no CPU.
  */
+static void kernel_doorbell(struct runner *runner)
+{
+	const struct tcroce_sq *sq = &runner->qp.sq;
+
+	if (data_race(sq->head != sq->tail) || work_pending(&runner->work))
+		WRITE_ONCE(runner->busy_jiffies, jiffies);
+	if (jiffies - READ_ONCE(runner->busy_jiffies) <= BUSY_JIFFIES && in_task() && !rt_task(current))
+		queue_work(tcroce_workers, &runner->work);
+	else
+		tcroce_mark_ready(&runner->qp.client, READY_SEND);
+}
+
+/* Something has been posted. */
 void tcroce_qp_doorbell(struct tcroce_qp *qp)
 {
 	u64 start_ns = 0;
 	u32 packets;
 
 	if (!qp->user) {
-		tcroce_mark_ready(&qp->client, READY_SEND);
+		kernel_doorbell(runner_of(qp));
 		return;
 	}
 	if (!tcroce_run_begin(qp))

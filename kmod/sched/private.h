@@ -18,6 +18,7 @@ struct runner {
 	u64 unheard_ns;		/* since when the programs have been due and have not run; or 0 */
 	u64 worker_ns;		/* when to give up waiting for the worker */
 	struct work_struct work;
+	unsigned long busy_jiffies;	/* see kernel_doorbell(); without the lock */
 	bool ends_pause;	/* its timer closes the doorbell list of its send CQ */
 };
 
