@@ -57,11 +57,13 @@ class Host:
         return [*self.shell, shlex.join(argv)] if self.shell else argv
 
     @contextmanager
-    def start(self, *words: object, cpu: int | None = None,
-              realtime: bool = False) -> Iterator[Process]:
+    def start(self, *words: object, cpu: int | None = None, realtime: bool = False,
+              batch: bool = False) -> Iterator[Process]:
         prefix = [] if cpu is None else ["taskset", "-c", str(cpu)]
         if realtime:
             prefix += ["chrt", "-f", "1"]
+        elif batch:
+            prefix += ["chrt", "--batch", "0"]
         if self.shell:
             prefix += ["timeout", "900"]    # the command may outlive the connection
         process = Process(self.argv(*prefix, *words), Path(str(words[0])).name)

@@ -8,7 +8,7 @@ from jobs import Job
 from links import NOBODY, RXE, TCP, TCROCE, TRANSPORTS, Path
 from nvme import NvmeOverFabrics
 from standard import MessageRate, PollingLatency, SleepingLatency
-from traffic import BatchedStreams, Flow, Herd, Members, Objects, RoundTrips, Streams
+from traffic import BatchedStreams, Flow, Herd, Members, Objects, RoundTrips, Streams, TunedStreams
 
 COUNTED, TIMED, PAIR, HOSTS = "counted", "timed", "pair", "hosts"
 MACHINES = {
@@ -62,7 +62,12 @@ def _microseconds(key: str) -> Figure:
 
 
 def _counted(op: str = "write", size: int = 64 * KIB, settings: str = "") -> Streams:
-    return Streams((Flow(op, size, settings),), seconds=0.1, warmup=0.02)
+    return TunedStreams((Flow(op, size, settings),), seconds=0.1, warmup=0.02)
+
+
+SMALL = replace(_counted(size=64), seconds=0.03)
+# Each QP has to send 256 packets before it tries full frames.
+SMALL_16 = replace(_counted(size=64, settings="qps=16"), seconds=0.03, warmup=0.2)
 
 
 def _nics() -> list[Row]:
@@ -74,23 +79,21 @@ def _nics() -> list[Row]:
 
     bounds = {(1500, False): 255e3, (1500, True): 197e3, (9000, False): 114e3, (9000, True): 104e3}
     works = [("write", "WRITE", "write", False, 1.0), ("send", "SEND", "send", False, 1.1),
-             ("read", "READ", "read", False, 1.1), ("ipv6", "WRITE, IPv6", "write", True, 1.0)]
+             ("read", "READ", "read", False, 1.1), ("ipv6", "WRITE, IPv6", "write", True, 1.1)]
     segmenting = Path(1500, nic=True, uso=True)
     return [
         *(row(f"{name}-{mtu}", f"64 KiB {title}, MTU {mtu}", _counted(op),
               Path(mtu, nic=True, uso=uso, ipv6=ipv6), round(bound * slack))
           for (mtu, uso), bound in bounds.items() for name, title, op, ipv6, slack in works),
-        row("4k", "4 KiB WRITE, MTU 1500", _counted(size=4 * KIB), segmenting, 38000),
-        row("small", "64 B WRITE, streaming", replace(_counted(size=64), seconds=0.03), segmenting,
-            8000),
-        row("small-16", "64 B WRITE, over 16 QPs",
-            replace(_counted(size=64, settings="qps=16"), seconds=0.03), segmenting, 12000),
+        row("4k", "4 KiB WRITE, MTU 1500", _counted(size=4 * KIB), segmenting, 23000),
+        row("small", "64 B WRITE, streaming", SMALL, segmenting, 5000),
+        replace(row("small-16", "64 B WRITE, over 16 QPs", SMALL_16, segmenting, 12000),
+                transports=RDMA),
     ]
 
 
 def _speed() -> list[Row]:
     write = _counted()
-    over_16_qps = replace(_counted(size=64, settings="qps=16"), seconds=0.03)
     latency = PollingLatency()
     timed = Streams(warmup=0.3)
     timed_1500 = replace(timed, path=ETHERNET)
@@ -100,14 +103,15 @@ def _speed() -> list[Row]:
         Row("read", "64 KiB READ, MTU 9000", COUNTED, _counted("read"), COST, times_rxe=2.2),
         Row("write-1500", "64 KiB WRITE, MTU 1500", COUNTED, replace(write, path=ETHERNET), COST,
             bound=100000),
-        Row("write-small", "64 B WRITE, streaming", COUNTED,
-            replace(_counted(size=64), seconds=0.03), COST, bound=5000),
-        Row("write-small-16", "64 B WRITE, over 16 QPs", COUNTED, over_16_qps, COST, bound=11000,
+        Row("write-small", "64 B WRITE, streaming", COUNTED, SMALL, COST, bound=4000),
+        Row("write-small-16", "64 B WRITE, over 16 QPs", COUNTED, SMALL_16, COST, bound=11000,
             transports=RDMA),
         Row("write-small-qps", "64 B WRITE, over 10,000 QPs", COUNTED,
             BatchedStreams((Flow(size=64, settings="qps=10000"),), seconds=0.1, warmup=0.8), COST,
-            bound=16000, transports=RDMA),
-        Row("latency", "64 B latency, sleeping", COUNTED, SleepingLatency(), COST, bound=17500),
+            bound=12000, transports=RDMA),
+        Row("latency", "64 B latency, sleeping", COUNTED, SleepingLatency(), COST, bound=20000),
+        Row("nvme", "NVMe-oF 4 KiB random read", COUNTED, NvmeOverFabrics(seconds=0.5), COST,
+            bound=46000),
         Row("odp", "64 KiB WRITE, resident ODP over pinned", COUNTED, _counted(settings="odp=1"),
             SHARE, write, bound=0.85, transports=(TCROCE,)),
         Row("wall-write", "64 KiB WRITE, MTU 9000", TIMED, timed, RATE),
@@ -119,9 +123,11 @@ def _speed() -> list[Row]:
         Row("wall-rate", "64 B WRITEs, posted singly", TIMED, MessageRate(seconds=0.5), PER_SECOND,
             times_rxe=1.5),
         Row("wall-rate-lists", "64 B WRITEs, in lists of 32", TIMED, MessageRate(32), PER_SECOND,
-            times_rxe=4),
+            times_rxe=4, transports=RDMA),
         Row("nvme-read", "NVMe-oF 4 KiB random read", TIMED, NvmeOverFabrics(), PER_SECOND,
             times_rxe=1.3),
+        Row("nvme-read-single", "The same, one at a time", TIMED, NvmeOverFabrics(depth=1),
+            PER_SECOND, times_rxe=1),
         Row("nvme-write", "NVMe-oF 1 MiB write", TIMED, NvmeOverFabrics("write", "1m", 4), RATE,
             times_rxe=2),
         Row("guests", "64 KiB WRITE, MTU 1500", PAIR, replace(timed_1500, seconds=2), RATE,

@@ -62,7 +62,7 @@ class MessageRate(Job):
 
     def run(self, link: Link, samples: int) -> list[Sample]:
         if link.transport == TCP:
-            stream = Streams((Flow(size=SIZE * self.per_post),), seconds=self.seconds)
+            stream = Streams((Flow(size=SIZE),), seconds=self.seconds)
             rate = stream.run(link, 1)[0]["bytes_per_s"] / SIZE
         else:
             rate = _perftest(link, "ib_write_bw", "-n", 32 * round(1000 * self.seconds), "-Q", 32,

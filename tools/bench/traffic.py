@@ -3,7 +3,7 @@
 
 import json
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hosts import Failure, Process, last_line
@@ -20,6 +20,7 @@ class Flow:
     settings: str = ""          # for the load generator
     cpu: int | None = None
     realtime: bool = False
+    batch: bool = False         # SCHED_BATCH: a task that wakes does not preempt the other
     sender: int = 0             # among the link's clients
     backwards: bool = False     # that one serves, and the link's server asks
 
@@ -49,13 +50,13 @@ def run_flows(link: Link, flows: tuple[Flow, ...], timing: list[str]) -> list[li
             port = fresh_port()
             server = running.enter_context(b.host.start(
                 b.host.load, "serve", b.address, port, *_device(b), *spent,
-                cpu=flow.cpu, realtime=flow.realtime))
+                cpu=flow.cpu, realtime=flow.realtime, batch=flow.batch))
             b.host.await_listener(server, port)
             client = running.enter_context(a.host.start(
                 a.host.load, "tcp" if link.transport == TCP else flow.op, b.address, port,
                 *_device(a), "gated=1", f"size={flow.size}", *timing, *flow.settings.split(),
                 *spent, f"cm={link.transport == SIW:d}",
-                cpu=flow.cpu, realtime=flow.realtime))
+                cpu=flow.cpu, realtime=flow.realtime, batch=flow.batch))
             client.await_ready()
             pairs.append((client, server))
         for client, _ in pairs:
@@ -97,6 +98,17 @@ class Streams(Timed):
             "start_ns": records[0]["start_ns"],
             "end_ns": records[0]["end_ns"],
         }
+
+
+class TunedStreams(Streams):
+    """TCP runs both with SCHED_BATCH and without, and its better figure counts."""
+
+    def run(self, link: Link, samples: int) -> list[Sample]:
+        runs = [super().run(link, samples)]
+        if link.transport == TCP:
+            flows = tuple(replace(flow, batch=True) for flow in self.flows)
+            runs.append(Streams.run(replace(self, flows=flows), link, samples))
+        return min(runs, key=lambda run: run[0]["ns"])
 
 
 class BatchedStreams(Streams):

@@ -2,6 +2,8 @@
 /* The same traffic over TCP. The server counts, since sending says nothing of delivery. */
 #include <errno.h>
 #include <inttypes.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -67,6 +69,9 @@ void tcp_client(const struct side *side, const struct plan *plan, int data)
 		return;
 	}
 
+	/* Nagle's algorithm lets small messages share segments, which is TCP at its best here. */
+	if (setsockopt(data, IPPROTO_TCP, TCP_NODELAY, &(int){ 0 }, sizeof(int)))
+		err(1, "setsockopt");
 	/* The server resets the connection when it has seen enough. */
 	for (uint64_t n = 0; send(data, pattern + pattern_offset(plan, n), plan->size, 0) > 0; n++)
 		;
