@@ -129,7 +129,7 @@ static __subprogram bool stretch_execute(const struct rx *rx)
 	/* The next packet stands for all the followers in the checks that the first has passed. */
 	if (!state->loaded || len != roce_wire_len(&packet->roce) ||
 	    roce_dest_qpn(train->header) != packet->roce.qpn ||
-	    (first & ~BTH0_MIGREQ) >> 16 != (packet->roce.opcode << 8 | packet->roce.format))
+	    (first & ~BTH0_MIGREQ) >> 16 != ((__u32)packet->roce.opcode << 8 | packet->roce.format))
 		return false;
 
 	/* A wide packet that is shorter than the path MTU completes a PSN only thanks to its skew. */

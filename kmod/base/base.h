@@ -21,6 +21,7 @@
 
 #include "cpu.h"
 #include "bytes.h"
+#include "prefetch.h"
 #include "table.h"
 #include "device.h"
 #include "client.h"

@@ -37,11 +37,11 @@ struct tcroce_tx {
 	u32 mtu;		/* in bytes */
 
 	struct_group_tagged(tcroce_train, train,
-			    struct sk_buff *open;	/* the train being built */
-			    const struct tcroce_av *open_av;
-			    u32 stride;
-			    u32 room;			/* bytes that the train can still take */
-			    u32 packets_left;
+		struct sk_buff *open;	/* the train being built */
+		const struct tcroce_av *open_av;
+		u32 stride;
+		u32 room;		/* bytes that the train can still take */
+		u32 packets_left;
 	);
 
 	struct tcroce_joint_train *joint;	/* if this run may add to one; see joint.c */

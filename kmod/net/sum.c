@@ -2,7 +2,6 @@
 /* The CRCs of a train's packets, with whatever prefix and mask the programs give. */
 #include <linux/unaligned.h>
 
-#include "base/prefetch.h"
 #include "private.h"
 
 #define MASKED_WORDS	(ROCE_BTH_LEN / 4)

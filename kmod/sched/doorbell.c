@@ -125,6 +125,7 @@ static void kernel_doorbell(struct runner *runner)
 {
 	const struct tcroce_sq *sq = &runner->qp.sq;
 
+	/* Without the QP's lock, since either choice gets the requests sent. */
 	if (data_race(sq->head != sq->tail) || work_pending(&runner->work))
 		WRITE_ONCE(runner->busy_jiffies, jiffies);
 	if (jiffies - READ_ONCE(runner->busy_jiffies) <= BUSY_JIFFIES && in_task() && !rt_task(current))

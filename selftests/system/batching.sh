@@ -17,15 +17,15 @@ writes_of_many_qps_share_frames() {
 	local -A frames packets
 
 	for host in a b; do
-		frames[$host]=$(frames_sent $host) packets[$host]=$(counter $host sent_pkts)
+		frames[$host]=$(frames_sent "$host") packets[$host]=$(counter "$host" sent_pkts)
 	done
 	start_herd a b write qps=64 size=64 depth=1 warmup_ms=50 interval_ms=100
 	release_herds
 	finish_herds
 	expect_survival
 	for host in a b; do
-		frames[$host]=$(($(frames_sent $host) - frames[$host]))
-		packets[$host]=$(($(counter $host sent_pkts) - packets[$host]))
+		frames[$host]=$(($(frames_sent "$host") - frames[$host]))
+		packets[$host]=$(($(counter "$host" sent_pkts) - packets[$host]))
 		((frames[$host] < packets[$host] / 4)) ||
 			fail "$host sent ${packets[$host]} packets in ${frames[$host]} frames"
 	done

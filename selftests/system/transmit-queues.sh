@@ -35,7 +35,7 @@ follows_the_sender() {
 		interval_ms=600000 "$@"
 	release_herds
 	for cpu in 1 0 1 0; do
-		moves_to $cpu
+		moves_to "$cpu"
 	done
 	expect_eq "$(counter b out_of_seq_request)" "$early" "packets out of order"
 	kill -0 "${HERDS[0]}"
