@@ -12,6 +12,7 @@
 struct runner {
 	struct tcroce_qp qp;
 	bool dead;
+	bool ends_pause;	/* its timer closes the doorbell list of its send CQ */
 	u8 instant_wakes;	/* runs in a row that have asked for the programs at once */
 	struct hrtimer timer;
 	u64 timer_ns;		/* the latest that it goes off */
@@ -19,7 +20,6 @@ struct runner {
 	u64 worker_ns;		/* when to give up waiting for the worker */
 	struct work_struct work;
 	unsigned long busy_jiffies;	/* see kernel_doorbell(); without the lock */
-	bool ends_pause;	/* its timer closes the doorbell list of its send CQ */
 };
 
 #define runner_of(pointer)	container_of(pointer, struct runner, qp)
