@@ -75,8 +75,9 @@ has_risen() {
 	(($(counter a "$1") > $2))
 }
 
-# goes_on_in_standard_packets OP COMMAND...: the command runs in the middle of long, wide messages.
-goes_on_in_standard_packets() {
+# goes_on OP COMMAND...: the command runs in the middle of long, wide messages. Sets RISE to the
+# wide or bundled packets of a later stretch of the traffic.
+goes_on() {
 	local full
 
 	full=$(counter a full_packets)
@@ -87,10 +88,21 @@ goes_on_in_standard_packets() {
 	# More than a window of packets, each way.
 	wait_for has_risen "${PROGRESS:=sent_pkts}" $(($(counter a "$PROGRESS") + 8000))
 	rise a full_packets wait_for has_risen "$PROGRESS" $(($(counter a "$PROGRESS") + 8000))
-	expect_eq "$RISE" 0 "wide or bundled packets"
 	expect_eq "$(tcroce stats --json | jq -c '[.devices[].qps[] | select(.type == "RC").state]')" \
 		'["RTS","RTS","RTS","RTS"]'
 	kill -0 "${HERDS[0]}"
+}
+
+goes_on_in_standard_packets() {
+	goes_on "$@"
+	expect_eq "$RISE" 0 "wide or bundled packets"
+}
+
+# A sender knows its own link's MTU, and only makes its wide packets shorter.
+the_link_shrinks() {
+	defer set_mtu 1500
+	goes_on write set_mtu 1200
+	((RISE > 0))
 }
 
 the_path_shrinks() {
@@ -120,8 +132,7 @@ if in_full_set; then
 	check on_demand_memory in_use --odp
 	check with_loss_and_no_segmentation without_segmentation with_loss
 	check with_reordering_and_no_segmentation without_segmentation with_reordering
-	check the_link_shrinks goes_on_in_standard_packets write set_mtu 1200
-	set_mtu 1500
+	check the_link_shrinks the_link_shrinks
 	check a_thousand_qps_with_small_messages a_thousand_qps_with_loss 64
 	check a_thousand_qps_with_long_messages a_thousand_qps_with_loss 65536
 fi
