@@ -39,6 +39,8 @@ static inline void widen_finish(const struct rx *rx, bool calm)
 	struct tcroce_full *full = &rx->entry->full;
 	__u32 sent = rx->entry->counters.tx_packets;
 
+	if (rx->entry->responder.gap.held | rx->entry->requester.gap.held)
+		rx->entry->in_order_at = full_disorder(rx->entry->counters.rx_packets);
 	if (!widen_wanted(rx)) {
 		full_stop(full);
 		if (rx->state->run.full_seen)
@@ -63,7 +65,8 @@ static __subprogram int widen_packet(const struct rx *rx)
 	if (packet->roce.psn == TRIAL_WIDE_ANSWER)
 		full_answered(&rx->entry->full, min32(from_be32(value), FULL_MAX_LEN));
 	/* With different path MTUs, the two ends would count a wide packet's PSNs differently. */
-	else if (widen_wanted(rx) && from_be32(value) == rx->entry->mtu)
+	else if (widen_wanted(rx) && from_be32(value) == rx->entry->mtu &&
+		 full_in_order(rx->entry->in_order_at, rx->entry->counters.rx_packets))
 		widen_send(rx, TRIAL_WIDE_ANSWER, roce_wire_len(&packet->roce));
 	return 0;
 }

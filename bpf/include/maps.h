@@ -393,10 +393,11 @@ struct tcroce_qp_entry {
 	__u8 timeout;		/* these three as in the QP's attributes */
 	__u8 retry_cnt;
 	__u8 rnr_retry;
-	__u8 pad[4];
+	__u8 pad[2];
 
 	/* Written by BPF. */
 	__u8 may_join;		/* its packets may go in a joint train */
+	__u16 in_order_at;	/* see full_disorder() in policy/trial.h */
 	__u32 queue_limit;	/* bytes in the host's own queue; see policy/outlet.h */
 	__u32 detour;		/* is mixed into what switches hash; see detour.h */
 

@@ -90,6 +90,23 @@ static inline void full_stop(struct tcroce_full *full)
 	full->awaited = false;
 }
 
+/*
+ * A wide packet that arrives early costs a retransmission, where a standard one is simply held. So a
+ * QP that has just held a packet answers no wide trial until it has received this many more.
+ */
+#define FULL_IN_ORDER_WAIT	128
+
+/* Returns the count of packets @received at which that wait ends. */
+static inline __u16 full_disorder(__u16 received)
+{
+	return received + FULL_IN_ORDER_WAIT;
+}
+
+static inline bool full_in_order(__u16 wait_ends, __u16 received)
+{
+	return (__u16)(wait_ends - received - 1) >= FULL_IN_ORDER_WAIT;
+}
+
 /* The peer has received a wide trial of @len bytes; or with 0, wants no full frames. */
 static inline void full_answered(struct tcroce_full *full, __u32 len)
 {
