@@ -116,6 +116,15 @@ set_at() {
 	expect_eq "$(offloads "$1" full_frames)" off
 }
 
+add_idle_fault_rule() {
+	tcroce fault drop "${DEV[b]}" --opcode uc_write_only
+	defer tcroce fault clear
+}
+
+begin_trace() {
+	spawn a tcroce trace "${DEV[a]}" >/dev/null
+}
+
 across_nics
 check in_use in_use
 check without_segmentation without_segmentation in_use
@@ -129,6 +138,8 @@ check the_receiver_turns_them_off goes_on_in_standard_packets send set_at b full
 check strict_mode_turns_them_off goes_on_in_standard_packets write set_at a strict on off
 check recovery_off_turns_them_off goes_on_in_standard_packets write set_at b recovery off on
 if in_full_set; then
+	check a_fault_rule_turns_them_off goes_on_in_standard_packets write add_idle_fault_rule
+	check a_trace_turns_them_off goes_on_in_standard_packets write begin_trace
 	check on_demand_memory in_use --odp
 	check with_loss_and_no_segmentation without_segmentation with_loss
 	check with_reordering_and_no_segmentation without_segmentation with_reordering
