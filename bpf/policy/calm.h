@@ -18,10 +18,17 @@
 
 #define CALM_MAX_SETBACKS	10
 
+/* Retransmissions are not among these, since an RNR NAK causes them on a path that loses nothing. */
+static inline __u16 calm_troubles(const struct tcroce_counters *counters)
+{
+	return counters->probes + counters->timeouts + counters->seq_naks_received +
+	       counters->duplicates + counters->local_drops;
+}
+
 /* Once in each run. Returns whether the QP is calm. */
 static inline bool calm_update(struct tcroce_calm *calm, const struct tcroce_counters *counters)
 {
-	__u16 troubles = counters->probes + counters->retransmissions + counters->duplicates;
+	__u16 troubles = calm_troubles(counters);
 	__u32 sent;
 
 	if (troubles == calm->troubles && !calm->waiting)

@@ -58,10 +58,18 @@ TEST(each_short_calm_doubles_the_wait_and_a_long_one_resets_it)
 
 	CHECK_EQ(packets_until_calm(&calm, &counters), 0);
 	for (int setbacks = 0; setbacks < 4; setbacks++) {
-		counters.retransmissions++;
+		counters.seq_naks_received++;
 		CHECK_EQ(packets_until_calm(&calm, &counters), CALM_FIRST_WAIT << setbacks);
 	}
 	counters.tx_packets += CALM_LONG;
 	counters.duplicates++;
 	CHECK_EQ(packets_until_calm(&calm, &counters), CALM_FIRST_WAIT);
+}
+
+TEST(waiting_for_a_receive_does_not_end_a_calm)
+{
+	struct tcroce_counters counters = { .rnr_naks_received = 1, .retransmissions = 1 };
+	struct tcroce_calm calm = {};
+
+	CHECK(calm_update(&calm, &counters));
 }
