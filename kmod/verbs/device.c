@@ -55,7 +55,9 @@ static int take_id(struct tcroce_dev *dev, bool drop_in)
 	dev->serial = atomic_inc_return(&serials);
 
 	config = tcroce_map_find(TCROCE_MAP_CONFIG, id);
-	*config = (struct tcroce_config_entry){ .strict = start_strict, .no_full_frames = !full_frames };
+	*config = (struct tcroce_config_entry){
+		.strict = READ_ONCE(start_strict), .no_full_frames = !READ_ONCE(full_frames)
+	};
 	dev->config = config;
 	for_each_possible_cpu(cpu)
 		memset(tcroce_stats_on(dev, cpu), 0, sizeof(struct tcroce_stats_entry));
