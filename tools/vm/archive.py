@@ -15,6 +15,8 @@ from host import CACHE, Error, locked, program, say
 
 # Its backports have the newest kernel. The host may be any release, or another distribution.
 SUITE = "trixie"
+# It has the oldest kernel.
+OLD_SUITE = "bookworm"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -41,7 +43,8 @@ def _extract(deb: Path, into: Path) -> None:
     """Run by root, "dpkg-deb -x" would make setuid programs, and fail in a user namespace."""
     with subprocess.Popen([program("dpkg-deb"), "--fsys-tarfile", deb],
                           stdout=subprocess.PIPE) as reader:
-        subprocess.run(["tar", "-x", "--no-same-owner", "--no-same-permissions", "-C", into],
+        subprocess.run(["tar", "-x", "--no-same-owner", "--no-same-permissions",
+                        "--keep-directory-symlink", "-C", into],
                        stdin=reader.stdout, umask=0o022, check=True)
     if reader.returncode:
         raise Error(f"{deb.name} could not be unpacked, for the reason above. Try again.")
@@ -84,14 +87,14 @@ class Apt:
 
 
 class Archive(Apt):
-    """SUITE, for x86-64, through an apt with a state and a configuration of its own.
+    """A release of Debian, for x86-64, through an apt with a state and a configuration of its own.
 
     The host's configuration is about the host's release. Its default release would not exist here,
     and its hooks would act on the host's own caches.
     """
 
-    def __init__(self, backports: bool = False) -> None:
-        self._suites = [SUITE] + [f"{SUITE}-backports"] * backports
+    def __init__(self, suite: str = SUITE, backports: bool = False) -> None:
+        self._suites = [suite] + [f"{suite}-backports"] * backports
         self._state = CACHE / "apt" / self._suites[-1]
 
     def _environment(self) -> dict[str, str]:

@@ -12,12 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toolchain
-from archive import SUITE, Archive
+from archive import OLD_SUITE, SUITE, Archive
 from host import Error, cached, program, say
 from machine import Kernel
 
 STABLE = Archive()
 ARCHIVE = Archive(backports=True)
+OLD = Archive(OLD_SUITE)
+OLDEST = "6.1"      # the series in OLD
 NAME = re.compile(r"(?P<series>newest|\d+\.\d+)(?P<flavour>-rt)?")
 
 
@@ -32,7 +34,8 @@ def series_of(release: str) -> str:
 def _releases(archive: Archive) -> dict[str, str]:
     """The last release of each series, oldest series first, as in {"6.12": "6.12.117+deb13"}."""
     archive.update()
-    releases = (name.removeprefix("linux-kbuild-") for name in archive.names("linux-kbuild-"))
+    releases = (name.removeprefix("linux-headers-").removesuffix("-common")
+                for name in archive.names("linux-headers-") if name.endswith("-common"))
     return {series_of(release): release for release in sorted(releases, key=version_of)}
 
 
@@ -42,6 +45,8 @@ def _latest(series: str) -> tuple[Archive, str]:
     Debian removes a release's backports years before the release itself, so they are consulted
     only for a series that the release lacks.
     """
+    if series == OLDEST:
+        return OLD, _releases(OLD)[series]
     stable = _releases(STABLE)
     if series in stable:
         return STABLE, stable[series]
@@ -54,7 +59,7 @@ def _latest(series: str) -> tuple[Archive, str]:
     releases["newest"] = max(releases.values(), key=version_of)
     if series not in releases:
         raise Error(f"Debian has no headers for Linux {series}. Choose from: "
-                    f"{', '.join(releases)}.")
+                    f"{', '.join([OLDEST, *releases])}.")
     return ARCHIVE, releases[series]
 
 
@@ -64,6 +69,7 @@ def _packages(archive: Archive, abi: str, flavour: str) -> list[str]:
     parts = {f"linux-{part}-{release}"
              for part in ("base", "binary-unsigned", "modules", "headers")}
     parts |= {f"linux-image-{release}-unsigned", f"linux-kbuild-{abi}",
+              f"linux-kbuild-{series_of(abi)}",
               f"linux-headers-{abi}-common", f"linux-headers-{abi}-common{flavour}"}
     return sorted(parts & archive.names("linux-"))
 
@@ -79,7 +85,10 @@ def decompress_image(bzimage: Path, elf: Path) -> None:
     offset, length = struct.unpack_from("<II", image, 0x248)
     start = (image[0x1f1] + 1) * 512 + offset
     payload = image[start:start + length - 4]       # the last word is the unpacked size
-    subprocess.run([program("zstd"), "-qdo", elf], input=payload, check=True)
+    if payload.startswith(b"\xfd7zXZ"):
+        elf.write_bytes(lzma.decompress(payload))
+    else:
+        subprocess.run([program("zstd"), "-qdo", elf], input=payload, check=True)
 
 
 def _settle_headers(root: Path, kdir: Path) -> None:
@@ -89,6 +98,7 @@ def _settle_headers(root: Path, kdir: Path) -> None:
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
     with open(kdir / ".kernelvariables", "a") as variables:
         variables.write(f"override CROSS_COMPILE = {toolchain.programs()}/x86_64-linux-gnu-\n"
+                        "override CC = $(CROSS_COMPILE)gcc-14\n"
                         f"override PAHOLE = {toolchain.programs()}/pahole\n")
 
 
@@ -96,10 +106,14 @@ def _fill_kernel(root: Path, series: str, flavour: str) -> None:
     archive, abi = _latest(series)
     release = f"{abi}{flavour}-amd64"
     say(f"Fetching Linux {release}")
-    archive.unpack(_packages(archive, abi, flavour), root)
+    (root / "usr/lib").mkdir(parents=True)
     (root / "lib").symlink_to("usr/lib")
+    archive.unpack(_packages(archive, abi, flavour), root)
     modules = root / "lib/modules" / release
 
+    # In Debian 12 this link is absolute.
+    (modules / "build").unlink()
+    (modules / "build").symlink_to(f"../../../src/linux-headers-{release}")
     _settle_headers(root, modules / "build")
 
     # So that no guest has to decompress anything. None of them has a screen or a sound card.

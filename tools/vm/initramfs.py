@@ -15,6 +15,7 @@ from host import Error, program
 from machine import Kernel
 
 GUEST = Path(__file__).resolve().parent / "guest"
+ALWAYS = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 
 
 def _drivers(kernel: Kernel, names: list[str]) -> list[str]:
@@ -44,7 +45,7 @@ def write(output: IO[bytes], kernel: Kernel, config: dict[str, str], drivers: li
         archive.add_copy(f"preloaded/{path}", source)
 
     archive.add_directory("drivers")
-    for order, driver in enumerate(_drivers(kernel, ["9pnet_virtio", "9p", "overlay", *drivers])):
+    for order, driver in enumerate(_drivers(kernel, [*ALWAYS, *drivers])):
         archive.add_copy(f"drivers/{order:02}-{Path(driver).name}", Path(driver).resolve())
 
     config = {"guest": str(GUEST), "foreign": str(foreign.root) if foreign else "", **config}

@@ -9,14 +9,14 @@ import debian
 from host import TOP, Error, check_path
 from machine import Kernel
 
-OLDEST = "6.12"
+DEFAULT = "6.12"
 SELF_BUILT = ("debug", "debug-rt", "arm64-64k", "armhf")
-HELP = (f"a series of Debian's such as {OLDEST}, or newest, either with -rt for real time; "
+HELP = (f"a series of Debian's such as {DEFAULT}, or newest, either with -rt for real time; "
         f"{', '.join(SELF_BUILT)}; or a directory")
 
 
 def default() -> str:
-    return os.environ.get("KERNEL") or OLDEST
+    return os.environ.get("KERNEL") or DEFAULT
 
 
 def find(typed: str) -> Kernel:

@@ -83,8 +83,8 @@ def parse() -> argparse.Namespace:
     add("--capture", type=Path, metavar="FILE", help="write the link's frames there, for Wireshark")
     add("--strict", action="store_true", help="make devices as unforgiving as a NIC")
     add("--soft-roce", action="store_true", help="use the kernel's rdma_rxe instead, to compare")
-    add("--kernel", default=kernels.OLDEST, metavar="NAME",
-        help=f"{kernels.HELP} ({kernels.OLDEST})")
+    add("--kernel", default=kernels.DEFAULT, metavar="NAME",
+        help=f"{kernels.HELP} ({kernels.DEFAULT})")
     add("--cpus", type=_whole(1, 64), default=2, metavar="N", help="of each host (2)")
     add("--memory", type=_whole(512, 1 << 20), default=2048, metavar="MIB",
         help="of each host (2048)")
