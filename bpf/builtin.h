@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The surroundings of env.h for programs that are compiled into the module.
- * Each helper keeps its BPF name and meaning; kmod/kfuncs/builtin/env.c implements them.
+ * Each helper keeps its BPF name and meaning; kmod/compat/builtin/env.c implements them.
  */
 #ifndef TCROCE_BUILTIN_H
 #define TCROCE_BUILTIN_H
@@ -46,7 +46,8 @@ int tcroce_bind(struct __sk_buff *skb);
 
 extern bool tcroce_builtin_ready;	/* the programs have their maps */
 
-int tcroce_builtin_bind(void *map, __u32 role, __u32 layout);
+void tcroce_builtin_exit(void);
+int tcroce_builtin_bind(struct bpf_map *map, __u32 role, __u32 layout);
 void *tcroce_builtin_lookup(const struct tcroce_builtin_map *map, const void *key);
 long tcroce_builtin_output(const struct tcroce_builtin_map *map, void *data, u64 size, u64 flags);
 u64 tcroce_builtin_add(u64 *counter, u64 n);

@@ -15,6 +15,11 @@
 #include <linux/pkt_cls.h>
 #include <bpf/bpf_helpers.h>
 
+/* libbpf matches a kfunc's parameters with the kernel's only if their types are complete. */
+struct bpf_map {
+	int unused;
+};
+
 /* A global function is verified by itself, and not again for each path that calls it. */
 #define __verified_once		__noinline
 

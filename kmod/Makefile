@@ -22,14 +22,13 @@ $(O)/settings: FORCE
 # Kbuild writes beside the sources, so it gets links to them. Without BTF the programs would not
 # find the kfuncs, unless they are built in; and Kbuild leaves it out silently.
 $(O)/tcroce.ko: $(SOURCES) $(O)/settings \
-		$(wildcard compat/* ../bpf/*.[ch] ../bpf/*/*.h ../bpf/*/*.def $(KDIR)/Module.symvers)
+		$(wildcard compat/* compat/*/*/*.h ../bpf/*.[ch] ../bpf/*/*.h ../bpf/*/*.def $(KDIR)/Module.symvers)
 	@cp -rsf $(abspath $(filter-out Makefile,$(wildcard *))) $(O)/
 	+@shadow=$$(sh compat/with-btf $(KDIR) $(RELEASE) $(abspath $(O))/headers-with-btf) && \
 	$(MAKE) --no-print-directory -C $${shadow:-$(KDIR)} $${shadow:+KBUILD_OUTPUT=$$shadow} \
 		M=$(abspath $(O)) TCROCE_TOP=$(abspath ..) $(CHECKS) modules
 	@readelf -WSs $@ | grep -qE '\.BTF | tcroce_ingress$$' || { rm $@; \
-		echo "error: tcroce.ko got no BTF. Install pahole, and build for a kernel that has" \
-		     "CONFIG_DEBUG_INFO_BTF_MODULES=y."; exit 1; } >&2
+		echo "error: tcroce.ko got no BTF. Install pahole, and build again."; exit 1; } >&2
 	@touch $@
 
 install: all

@@ -7,6 +7,7 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } layers[] = {
+	{ compat_bh_work_init, compat_bh_work_exit },
 	{ tcroce_base_init, tcroce_base_exit },
 	{ tcroce_mem_init, tcroce_mem_exit },
 	{ NULL, tcroce_net_exit },

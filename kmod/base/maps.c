@@ -35,14 +35,11 @@ struct bpf_map *tcroce_maps[TCROCE_MAP_ROLES] __read_mostly;
 static DEFINE_SPINLOCK(binding_lock);
 static unsigned int users;
 
-static bool has_shape(const struct bpf_map *map, const struct map_shape *shape)
+static bool has_shape(struct bpf_map *map, const struct map_shape *shape)
 {
-	/*
-	 * A record lists locks, timers and kernel pointers, which we would write
-	 * over. A map that is offloaded to a NIC has no lookup.
-	 */
+	/* We would write over special fields. A map that is offloaded to a NIC has no lookup. */
 	return map->map_type == shape->type && map->key_size == shape->key_size &&
-	       map->value_size == shape->value_size && IS_ERR_OR_NULL(map->record) &&
+	       map->value_size == shape->value_size && !compat_map_has_special_fields(map) &&
 	       (!shape->entries || map->max_entries == shape->entries) &&
 	       map->ops->map_lookup_elem && !(map->map_flags & BPF_F_RDONLY_PROG);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Registers the calls. Built-in programs need none of this; see builtin/. */
+/* Registers the calls. Built-in programs need none of this; see compat/builtin/. */
 #include "kfuncs.h"
 
 BTF_KFUNCS_START(tcroce_kfuncs)

@@ -153,7 +153,7 @@ int tcroce_odp_populate(struct tcroce_odp *odp, unsigned long address, u64 lengt
 
 	for (end = PAGE_ALIGN(address + length); !err && batch.address < end;
 	     batch.address += batch.count * PAGE_SIZE) {
-		err = populate_batch(odp, &batch, min(PFN_DOWN(end - batch.address), ODP_BATCH));
+		err = populate_batch(odp, &batch, min_t(ulong, PFN_DOWN(end - batch.address), ODP_BATCH));
 		if (err == -EFAULT && need == ODP_PRESENT) {
 			batch.count = 1;
 			err = fatal_signal_pending(current) ? -EINTR : 0;

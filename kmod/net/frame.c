@@ -50,7 +50,10 @@ bool tcroce_tx_stays_whole(const struct tcroce_tx *tx)
 	       may_stay_whole(tx, &tx->av, 0);
 }
 
-/* The stack cuts a train that leaves the interface no checksum to do, and sums it itself. */
+/*
+ * The stack cuts a train itself if that has a kind of segmentation that the interface lacks. FCoE's
+ * serves, as software segmentation ignores it; an interface that offers it does not offer SCTP's.
+ */
 static void mark_train(struct tcroce_tx *tx, struct sk_buff *skb, const struct tcroce_av *av,
 		       u32 packets, u32 stride)
 {
@@ -60,7 +63,7 @@ static void mark_train(struct tcroce_tx *tx, struct sk_buff *skb, const struct t
 	shinfo->gso_size = stride;
 	shinfo->gso_segs = packets;
 	if (takes_trains(skb->dev) && !may_stay_whole(tx, av, tcroce_frame_cb(skb)->flags))
-		skb->ip_summed = CHECKSUM_NONE;
+		shinfo->gso_type |= skb->dev->features & NETIF_F_FSO ? SKB_GSO_SCTP : SKB_GSO_FCOE;
 }
 
 /*

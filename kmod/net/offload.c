@@ -17,7 +17,7 @@ static int discard(struct sock *sk, struct sk_buff *skb)
 /* The VRF in which GRO looks for a socket. It runs on a bond's slaves, and those are in none. */
 static int gro_vrf(struct net_device *ndev)
 {
-	return netif_is_bond_master(ndev) || netif_is_bridge_master(ndev) ? 0 :
+	return !COMPAT_GRO_KNOWS_VRFS || netif_is_bond_master(ndev) || netif_is_bridge_master(ndev) ? 0 :
 	       l3mdev_master_ifindex(ndev);
 }
 

@@ -42,7 +42,8 @@ void tcroce_worker(struct work_struct *work)
 	take_backlog(runner);
 	tcroce_run_end_and_send(qp);
 	for_each_set_bit(event.event, &events, BITS_PER_LONG)
-		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);
+		if (qp->ibqp->event_handler)
+			qp->ibqp->event_handler(&event, qp->ibqp->qp_context);
 }
 
 /* Retries whatever was waiting for memory or a page, here or in the programs. Frees empty holds. */

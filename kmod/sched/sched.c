@@ -56,8 +56,9 @@ void tcroce_qp_stop(struct tcroce_qp *qp)
 		runner->dead = true;
 		tcroce_run_end_and_send(qp);
 	}
+	/* Only a run starts these, or a post, which the consumer may no longer make. */
 	hrtimer_cancel(&runner->timer);
-	disable_work_sync(&runner->work);
+	cancel_work_sync(&runner->work);
 }
 
 int tcroce_sched_init(void)

@@ -135,7 +135,7 @@ static struct tcroce_area *create_ring(struct ib_cq *ibcq, struct tcroce_ring *r
 static int tcroce_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			    struct uverbs_attr_bundle *attrs)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = compat_cq_udata(attrs);
 	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
 	int err;
 

@@ -113,11 +113,11 @@ static void tcroce_device_release(struct ib_device *ibdev)
 	mutex_lock(&devices_lock);
 	hash_del_rcu(&dev->by_netdev);
 	mutex_unlock(&devices_lock);
-	disable_delayed_work_sync(&dev->probe_work);
 	tcroce_groups_release(dev);
 
-	/* For programs that found the device, and senders of QPs now destroyed. */
+	/* For programs that found the device, and senders of QPs now destroyed. Both start probes. */
 	synchronize_net();
+	cancel_delayed_work_sync(&dev->probe_work);
 	tcroce_delay_release(dev);
 	if (dev->id) {
 		*dev->entry = (struct tcroce_dev_entry){};

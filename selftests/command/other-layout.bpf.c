@@ -18,7 +18,7 @@ int tcroce_egress(struct __sk_buff *skb)
 SEC("tc")
 int tcroce_bind(struct __sk_buff *skb)
 {
-	return -bpf_tcroce_bind(&tcroce_qps, TCROCE_MAP_QPS, TCROCE_LAYOUT + 1);
+	return -bpf_tcroce_bind((void *)&tcroce_qps, TCROCE_MAP_QPS, TCROCE_LAYOUT + 1);
 }
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

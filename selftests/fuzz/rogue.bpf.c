@@ -84,9 +84,9 @@ static __always_inline bool call_on_frame(struct rogue *rogue, const struct rogu
 	switch (call->act) {
 	case ACT_BIND:
 		/* Maps of the wrong shape, and one of the right shape while a device exists. */
-		return !bpf_tcroce_bind(&scratch, call->small, TCROCE_LAYOUT) ||
-		       !bpf_tcroce_bind(&tallies, call->small, call->count) ||
-		       !bpf_tcroce_bind(&tcroce_config, TCROCE_MAP_CONFIG, TCROCE_LAYOUT);
+		return !bpf_tcroce_bind((void *)&scratch, call->small, TCROCE_LAYOUT) ||
+		       !bpf_tcroce_bind((void *)&tallies, call->small, call->count) ||
+		       !bpf_tcroce_bind((void *)&tcroce_config, TCROCE_MAP_CONFIG, TCROCE_LAYOUT);
 	case ACT_CPU_LOCK:
 		cpu = bpf_tcroce_cpu_lock(skb);
 		if (!cpu)

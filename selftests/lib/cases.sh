@@ -46,6 +46,23 @@ skip() {
 	finish
 }
 
+linux_is_at_least() {
+	printf '%s\n' "$1" "$(uname -r)" | sort -CV
+}
+
+# need_linux VERSION FEATURE
+need_linux() {
+	linux_is_at_least "$1" || skip "$2 came with Linux $1"
+}
+
+programs_are_built_in() {
+	[[ $(modinfo -F parm tcroce) == *why_builtin* ]]
+}
+
+need_bpf_programs() {
+	! programs_are_built_in || skip "the programs are built into the module on this kernel"
+}
+
 need() {
 	local program
 

@@ -63,12 +63,13 @@ expect_healthy() {
 }
 
 # With PREEMPT_RT, threads handle timers, received frames and RCU. A spinning thread of higher
-# priority starves them, and then even ping waits a second. This function puts them above the tests'
+# priority starves them, and then even ping waits a second. So it does before Linux 6.5, where a
+# ksoftirqd that has been woken gets all softirqs. This function puts those threads above the tests'
 # spinning threads, which have priority 10.
 raise_softirq_threads() {
 	local pid
 
-	[[ $(uname -v) == *PREEMPT_RT* ]] || return 0
+	[[ $(uname -v) == *PREEMPT_RT* ]] || ! linux_is_at_least 6.5 || return 0
 	for pid in $(pgrep '^(ktimers|rcuc)/'); do
 		defer chrt --fifo --pid 1 "$pid"
 		chrt --fifo --pid 20 "$pid"

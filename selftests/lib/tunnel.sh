@@ -3,7 +3,7 @@
 # Hosts a and b across WireGuard, as its how-to page says. Source it after workloads/howto.sh.
 
 cm_takes_tunnels() {
-	printf '%s\n' 6.15 "$(uname -r)" | sort -CV
+	linux_is_at_least 6.15
 }
 
 # From here on, ADDR and IFACE are the tunnel's. With IPV=6 the tunnel itself runs over IPv6.

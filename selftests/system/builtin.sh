@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The programs built into the module. On x86-64: TCROCE_BUILTIN=y selftests/run builtin
+# The programs built into the module. On a newer kernel than 6.1: TCROCE_BUILTIN=y selftests/run builtin
 # set: armhf
 # timeout: 300
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/verbs/verbs.sh"
 
 status_names_the_data_path() {
-	expect_match "$(on a tcroce status "${DEV[a]}")" 'data path +built into the module'
-	expect_match "$(on a tcroce status --json)" '"data_path": ?"builtin"'
+	expect_match "$(on a tcroce status "${DEV[a]}")" 'data path +built into the module, because [a-z]'
+	expect_match "$(on a tcroce status --json)" '"data_path": ?"builtin", ?"data_path_reason": ?"[a-z]'
 }
 
 stats_count() {

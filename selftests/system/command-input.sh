@@ -66,8 +66,6 @@ hidden() {
 
 unsuitable_machine() {
 	refused_early 'only root.*sudo' setpriv --reuid 65534 tcroce add one
-	refused_early 'too old.*6\.12' setarch --uname-2.6 tcroce add one
-	refused_early 'no BTF.*CONFIG_DEBUG_INFO_BTF' hidden /sys/kernel/btf tcroce add one
 	refused_early 'not installed.*make install' hidden /lib/modules tcroce add one
 	refused_early 'not installed.*nor are the headers' hidden /lib/modules tcroce doctor
 	mkdir -p /var/lib/tcroce
@@ -159,7 +157,7 @@ unknown_things() {
 	rejects 2 'no opcode UD_ACK' tcroce fault drop one --opcode UD_ACK
 	rejects 2 'probability must be' tcroce fault drop one --probability 5
 	expect_eq "$(tcroce fault list)" ""
-	rejects 1 'not a BPF object' tcroce reload /etc/hosts
+	programs_are_built_in || rejects 1 'not a BPF object' tcroce reload /etc/hosts
 }
 
 add_veth here one here two

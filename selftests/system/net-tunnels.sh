@@ -40,7 +40,8 @@ rdma_cm() {
 
 names_the_kernel() {
 	not cm_takes_tunnels || skip "this kernel is new enough"
-	refuses 'wg0 has no MAC address.*Linux 6.15 or later.*--type tcroce' tcroce add wg0
+	defer tcroce del wg0
+	expect_match "$(tcroce add wg0 2>&1)" 'wg0 has no MAC address.*since Linux 6.15.*added'
 }
 
 an_address_that_comes_late() {

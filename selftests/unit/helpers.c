@@ -79,7 +79,7 @@ __u64 bpf_ktime_get_ns(void)
 	return host.now_ns;
 }
 
-int bpf_tcroce_bind(void *role__map, __u32 role, __u32 layout)
+int bpf_tcroce_bind(struct bpf_map *map, __u32 role, __u32 layout)
 {
 	return -EOPNOTSUPP;
 }

@@ -2,7 +2,7 @@
 /*
  * Compiled-in programs still keep their state in BPF maps, so everything that
  * reads or writes a map works unchanged. The maps reach the module attached to
- * a program that does nothing else.
+ * a socket filter, which the module also runs to write to the trace's ring.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -25,30 +25,59 @@ bool builtin_in_use(void)
 	return !access(BIND_PARAMETER, F_OK);
 }
 
-/* Whether the module is of this kind, be it loaded or only installed. */
-bool builtin_expected(void)
+/* Why the module was built so, as in "the kernel has no BTF for modules". */
+const char *builtin_reason(void)
 {
-	if (module_loaded())
-		return builtin_in_use();
-	return !system("PATH=$PATH:/usr/sbin:/sbin modinfo -F parm tcroce 2>&1 | grep -q ^bind:");
+	static char reason[128];
+
+	read_line(MODULE_DIR "/parameters/why_builtin", reason, sizeof(reason));
+	return reason;
 }
 
-static int load_carrier(void)
-{
-	static const struct bpf_insn code[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
+#define INSN(opcode, to, from, offset, value) \
+	{ .code = (opcode), .dst_reg = (to), .src_reg = (from), .off = (offset), .imm = (value) }
+#define SET(to, value)	INSN(BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value)
+#define COPY(to, from)	INSN(BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0)
+#define MAP(to, fd)	INSN(BPF_LD | BPF_DW | BPF_IMM, to, BPF_PSEUDO_MAP_FD, 0, fd), {}
+#define EVENT(to)	COPY(to, BPF_REG_10), INSN(BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, -EVENT_ROOM)
+#define CALL(helper)	INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##helper)
+#define EXIT		INSN(BPF_JMP | BPF_EXIT, 0, 0, 0, 0)
+#define EVENT_ROOM	((int)sizeof(struct tcroce_trace_event))
 
-	return bpf_prog_load(BPF_PROG_TYPE_SCHED_CLS, "tcroce_bind", "Dual BSD/GPL", code,
+/* Copies its frame, an event of one of the two lengths, to the stack and from there to the ring. */
+#define OUTPUT(ring, size)									\
+	SET(BPF_REG_2, 0), EVENT(BPF_REG_3), SET(BPF_REG_4, size), CALL(skb_load_bytes),	\
+	MAP(BPF_REG_1, ring), EVENT(BPF_REG_2), SET(BPF_REG_3, size), SET(BPF_REG_4, 0),	\
+	CALL(ringbuf_output), EXIT
+
+/* The program begins by naming each map, so that the module finds them in the order of their roles. */
+static int load_carrier(const int maps[TCROCE_MAP_ROLES])
+{
+	const struct bpf_insn whole[] = { OUTPUT(maps[TCROCE_MAP_TRACE], EVENT_ROOM) };
+	const struct bpf_insn rest[] = {
+		INSN(BPF_LDX | BPF_MEM | BPF_W, BPF_REG_2, BPF_REG_1, offsetof(struct __sk_buff, len), 0),
+		INSN(BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_2, 0, ARRAY_SIZE(whole), EVENT_ROOM),
+		OUTPUT(maps[TCROCE_MAP_TRACE], TCROCE_SHORT_EVENT),
+	};
+	struct bpf_insn code[2 * TCROCE_MAP_ROLES + ARRAY_SIZE(rest) + ARRAY_SIZE(whole)];
+	void *end = code;
+
+	for_each(fd, maps, TCROCE_MAP_ROLES) {
+		const struct bpf_insn name[] = { MAP(BPF_REG_2, *fd) };
+
+		end = mempcpy(end, name, sizeof(name));
+	}
+	memcpy(mempcpy(end, rest, sizeof(rest)), whole, sizeof(whole));
+	return bpf_prog_load(BPF_PROG_TYPE_SOCKET_FILTER, "tcroce_bind", "Dual BSD/GPL", code,
 			     ARRAY_SIZE(code), NULL);
 }
 
-static int add_map(int carrier, struct bpf_object *object, const struct map_role *role)
+/* Returns its descriptor. */
+static int create_map(struct bpf_object *object, const struct map_role *role)
 {
 	const struct bpf_map *map = bpf_object__find_map_by_name(object, role->name);
 	int btf = btf__fd(bpf_object__btf(object));
-	int fd, err;
+	int fd;
 
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf_map__map_flags(map));
 
@@ -61,10 +90,9 @@ static int add_map(int carrier, struct bpf_object *object, const struct map_role
 			    bpf_map__value_size(map), bpf_map__max_entries(map), &options);
 	if (fd < 0)
 		return fail(errno, "cannot create the map %s: %m.", role->name);
-	err = role->frozen ? bpf_map_freeze(fd) : 0;
-	err = err ?: bpf_prog_bind_map(carrier, fd, NULL);
-	close(fd);
-	return err ? fail(-err, "cannot hand over the map %s: %s.", role->name, strerror(-err)) : 0;
+	if (role->frozen && bpf_map_freeze(fd))
+		return fail(errno, "cannot freeze the map %s: %m.", role->name);
+	return fd;
 }
 
 static int hand_over(int carrier)
@@ -80,16 +108,21 @@ static int hand_over(int carrier)
 
 int builtin_bind(struct bpf_object *object)
 {
-	int carrier = load_carrier(), err = 0;
+	int maps[TCROCE_MAP_ROLES], carrier, err;
 
-	if (carrier < 0)
-		return fail(errno, "cannot load a BPF program: %m.\n"
-			    "The kernel needs CONFIG_BPF_SYSCALL.");
 	/* Only for bpftool to print fields by name, so the kernel may refuse it. */
 	btf__load_into_kernel(bpf_object__btf(object));
-	for_each(role, map_roles, ARRAY_SIZE(map_roles))
-		err = err ?: add_map(carrier, object, role);
-	err = err ?: hand_over(carrier);
+	for (int role = 0; role < TCROCE_MAP_ROLES; role++) {
+		maps[role] = create_map(object, &map_roles[role]);
+		if (maps[role] < 0)
+			return maps[role];
+	}
+	carrier = load_carrier(maps);
+	if (carrier < 0)
+		return fail(errno, "cannot load the BPF program that carries the maps: %m.");
+	err = hand_over(carrier);
 	close(carrier);
+	for_each(fd, maps, TCROCE_MAP_ROLES)
+		close(*fd);
 	return err ?: maps_open();
 }

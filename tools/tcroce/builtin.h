@@ -11,7 +11,7 @@
 struct bpf_object;
 
 bool builtin_in_use(void);
-bool builtin_expected(void);
+const char *builtin_reason(void);
 
 /* Makes the maps that @object describes and hands them over. Reports its errors. */
 int builtin_bind(struct bpf_object *object);

@@ -158,11 +158,10 @@ int cmd_add(const struct args *args)
 	err = wanted ? check_name(wanted) : 0;
 	err = err ?: link_find(args->word[0], &link);
 	err = err ?: link_check(&link);
-	err = err ?: require_kernel();
 	/* On a tunnel, the core lets rdma_cm have only a device with Soft-RoCE's driver id. */
 	if (!err && link_is_tunnel(&link) && (type == DROP_IN || !args->option[OPT_TYPE])) {
 		type = DROP_IN;
-		err = require_kernel_for_tunnel(link.name);
+		warn_of_kernel_for_tunnel(link.name);
 	}
 	err = err ?: module_load(type);
 	err = err ?: devices_get(NULL, &devices);
@@ -188,7 +187,7 @@ int cmd_add(const struct args *args)
 
 int cmd_drop_in(const struct args *args)
 {
-	return require_kernel() ?: module_load(true);
+	return module_load(true);
 }
 
 /* The module starts us with nothing on stdout and stderr, so messages go to its log. */

@@ -163,8 +163,7 @@ int cmd_doctor(const struct args *args)
 	struct visit visit = { .json = args->option[OPT_JSON] };
 	int err;
 
-	err = require_kernel();
-	err = err ?: require_module();
+	err = require_module();
 	err = err ?: snapshot_take(&visit.before, args->word[0], 0);
 	err = err ?: require_devices(&visit.before.devices);
 	if (err)

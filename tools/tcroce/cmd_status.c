@@ -40,7 +40,10 @@ static void print_device(const struct device *dev)
 		printf(", in namespace net:[%u]", dev->entry.netns);
 	printf("\n  port        %s%s\n", dev->active ? "ACTIVE" : "DOWN",
 	       dev->entry.drop_in ? ", standing in for rxe" : "");
-	printf("  data path   %s\n", builtin_in_use() ? "built into the module" : "BPF programs");
+	if (builtin_in_use())
+		printf("  data path   built into the module, because %s\n", builtin_reason());
+	else
+		printf("  data path   BPF programs\n");
 	printf("  settings    ");
 	print_settings(&dev->config);
 	print_offloads(dev);
@@ -82,6 +85,7 @@ static void json_device(const struct device *dev)
 	json_string("netns", netns_name(dev->entry.netns));
 	json_number("netns_inode", dev->entry.netns);
 	json_string("data_path", builtin_in_use() ? "builtin" : "bpf");
+	json_string("data_path_reason", builtin_in_use() ? builtin_reason() : NULL);
 	json_bool("ingress", hook_is_live(&dev->hooks[DIR_RX]));
 	json_bool("egress", hook_is_live(&dev->hooks[DIR_TX]));
 	json_settings(&dev->config);

@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "decode.h"
 #include "json.h"
+#include "module.h"
 #include "snapshot.h"
 #include "text.h"
 #include "util.h"
@@ -96,10 +97,18 @@ static int watch_states(void)
 
 	if (err)
 		return err;
+	/* Lockdown refuses only the program that reads the kernel's memory. */
+	if (lockdown_is("[confidentiality]")) {
+		bpf_program__set_autoload(bpf_object__find_program_by_name(object, "tcroce_states_why"),
+					  false);
+		complain("reasons will be missing, because the kernel's lockdown is in confidentiality mode.\n"
+			 "\"tcroce doctor\" still shows them.");
+	}
 	err = bpf_map__reuse_fd(bpf_object__next_map(object, NULL), map_fd(TCROCE_MAP_TRACE)) ?:
 	      bpf_object__load(object);
 	bpf_object__for_each_program(program, object)
-		err = err ?: !bpf_program__attach(program);
+		if (bpf_program__autoload(program))
+			err = err ?: !bpf_program__attach(program);
 	if (err)
 		complain("state changes and reasons will be missing: %m.\n"
 			 "They need a kernel with CONFIG_BPF_EVENTS.");

@@ -10,17 +10,27 @@
 #include <unistd.h>
 #include <linux/capability.h>
 
-#include "builtin.h"
 #include "module.h"
 #include "text.h"
 #include "util.h"
 
 #define REMOVE_TIMEOUT_NS	(15 * NSEC_PER_SEC)
+#define DKMS_KEY		"/var/lib/dkms/mok.pub"
+#define UBUNTU_KEY		"/var/lib/shim-signed/mok/MOK.der"
 #define BUILD_LOGS		"/var/lib/tcroce"
 
 bool module_loaded(void)
 {
 	return !access(MODULE_DIR, F_OK);
+}
+
+/* @mode is in brackets, as the kernel marks the one in force. */
+bool lockdown_is(const char *mode)
+{
+	char modes[64] = "[none]";
+
+	read_line("/sys/kernel/security/lockdown", modes, sizeof(modes));
+	return strstr(modes, mode);
 }
 
 bool is_root(void)
@@ -40,31 +50,16 @@ int require_root(void)
 		    "Run the command with sudo.");
 }
 
-int require_kernel(void)
-{
-	struct utsname uts;
-
-	uname(&uts);
-	if (strverscmp(uts.release, "6.12") < 0)
-		return fail(EOPNOTSUPP, "Linux %s is too old.\nBoot Linux 6.12 or later.",
-			    uts.release);
-	if (access("/sys/kernel/btf/vmlinux", F_OK) && !builtin_expected())
-		return fail(EOPNOTSUPP, "this kernel has no BTF (/sys/kernel/btf/vmlinux).\n"
-			    "Boot one built with CONFIG_DEBUG_INFO_BTF and CONFIG_DEBUG_INFO_BTF_MODULES.");
-	return 0;
-}
-
-/* Before that, the core binds rdma_cm to Ethernet alone. */
-int require_kernel_for_tunnel(const char *interface)
+/* No interface tells whether an older kernel has this as a backport, so it is not refused. */
+void warn_of_kernel_for_tunnel(const char *interface)
 {
 	struct utsname uts;
 
 	uname(&uts);
 	if (strverscmp(uts.release, "6.15") < 0)
-		return fail(EOPNOTSUPP, "%s has no MAC address, so rdma_cm cannot use it on Linux %s.\n"
-			    "Boot Linux 6.15 or later. Programs without rdma_cm can use: --type tcroce",
-			    quoted(interface), uts.release);
-	return 0;
+		complain("%s has no MAC address, and rdma_cm can use such an interface only since Linux 6.15.\n"
+			 "On Linux %s, expect only programs that do not use rdma_cm to work.",
+			 quoted(interface), uts.release);
 }
 
 static bool module_installed(void)
@@ -131,9 +126,11 @@ static int run_modprobe(bool drop_in)
 	if (module_loaded())
 		return 0;
 
-	if (strstr(said, "Key was rejected") || strstr(said, "Required key"))
-		return fail(EKEYREJECTED, "the kernel takes only signed modules (Secure Boot).\n"
-			    "Enrol the signing key: mokutil --import /var/lib/dkms/mok.pub");
+	if (strstr(said, "Key was rejected") || strstr(said, "Required key") ||
+	    (strstr(said, "not permitted") && !lockdown_is("[none]")))
+		return fail(EKEYREJECTED, "the kernel takes only signed modules (Secure Boot or lockdown).\n"
+			    "Enrol the signing key: mokutil --import %s",
+			    access(UBUNTU_KEY, F_OK) ? DKMS_KEY : UBUNTU_KEY);
 	if (strstr(said, "not found"))
 		return explain_absence();
 	if (!access("/sys/module/rdma_rxe", F_OK))

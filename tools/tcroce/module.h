@@ -7,6 +7,7 @@
 
 #define MODULE_DIR "/sys/module/tcroce"
 
+bool lockdown_is(const char *mode);
 bool is_root(void);
 bool module_loaded(void);
 void module_load_rdma_cm(void);
@@ -14,8 +15,7 @@ int module_set(const char *parameter, const char *value);
 
 /* All of these report their errors. */
 int require_root(void);
-int require_kernel(void);
-int require_kernel_for_tunnel(const char *interface);
+void warn_of_kernel_for_tunnel(const char *interface);
 int require_module(void);
 int module_load(bool drop_in);
 int module_remove(void);

@@ -22,7 +22,7 @@ int tcx_inspect(__u32 ifindex, enum tcroce_direction direction, struct tcx *tcx)
 
 	*tcx = (struct tcx) { .ifindex = ifindex, .direction = direction };
 	if (bpf_prog_query(ifindex, attach_type(tcx), 0, NULL, ids, &count))
-		return -errno;
+		return errno == EINVAL ? 0 : -errno;	/* a kernel without tcx */
 	for (__u32 i = 0; i < count && !tcx->ours; i++) {
 		tcx->ours = program_classify(ids[i], direction);
 		if (tcx->ours)

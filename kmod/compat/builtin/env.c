@@ -2,22 +2,29 @@
 /* Maps and helpers for the compiled-in programs. The maps are real BPF maps. */
 #include <linux/filter.h>
 
-#include "../kfuncs.h"
+#include "kfuncs/kfuncs.h"
 
 /* The module's parameter lock guards these; the last is also read without it. */
 static struct bpf_map **offered;
-static const struct bpf_func_proto *ringbuf_output;
+static struct bpf_prog *tracer;
 bool tcroce_builtin_ready;
 
-int tcroce_builtin_bind(void *map, __u32 role, __u32 layout)
+static char *why_builtin = TCROCE_BUILTIN;
+module_param(why_builtin, charp, 0444);
+MODULE_PARM_DESC(why_builtin, "Why the programs are built into the module (read-only)");
+
+int tcroce_builtin_bind(struct bpf_map *map, __u32 role, __u32 layout)
 {
-	struct tcroce_builtin_map *programs_map = map;
+	struct tcroce_builtin_map *programs_map = (void *)map;
 
 	programs_map->shared = offered[role];
 	return tcroce_maps_bind(offered[role], role, layout);
 }
 
-/* A module may take a program by its descriptor but not a map, so a program carries them. */
+/*
+ * A module can neither take a map by its descriptor nor write to a ring buffer. A socket filter does
+ * both for us: it carries the maps, and copies any frame that it is run on to the trace's ring.
+ */
 static int take_maps(struct bpf_prog *carrier)
 {
 	int err = -EPROTO;
@@ -31,7 +38,8 @@ static int take_maps(struct bpf_prog *carrier)
 	if (err)
 		return err;
 
-	ringbuf_output = bpf_base_func_proto(BPF_FUNC_ringbuf_output, carrier);
+	bpf_prog_inc(carrier);
+	tracer = carrier;
 	/* Pairs with the acquire in filter.c. */
 	smp_store_release(&tcroce_builtin_ready, true);
 	return 0;
@@ -51,7 +59,7 @@ static int set_bind(const char *value, const struct kernel_param *param)
 	if (tcroce_builtin_ready || THIS_MODULE->state != MODULE_STATE_LIVE || !try_module_get(THIS_MODULE))
 		return -EBUSY;
 
-	carrier = bpf_prog_get_type(fd, BPF_PROG_TYPE_SCHED_CLS);
+	carrier = bpf_prog_get_type(fd, BPF_PROG_TYPE_SOCKET_FILTER);
 	err = PTR_ERR_OR_ZERO(carrier);
 	if (!err) {
 		err = take_maps(carrier);
@@ -74,8 +82,21 @@ void *tcroce_builtin_lookup(const struct tcroce_builtin_map *map, const void *ke
 
 long tcroce_builtin_output(const struct tcroce_builtin_map *map, void *data, u64 size, u64 flags)
 {
-	return ringbuf_output->func((unsigned long)map->shared, (unsigned long)data, size, flags,
-				    0);
+	struct sk_buff *skb = alloc_skb(size, GFP_ATOMIC | __GFP_NOWARN);
+	int err;
+
+	if (!skb)
+		return -ENOMEM;
+	skb_put_data(skb, data, size);
+	err = bpf_prog_run_clear_cb(tracer, skb);
+	consume_skb(skb);
+	return err;
+}
+
+void tcroce_builtin_exit(void)
+{
+	if (tracer)
+		bpf_prog_put(tracer);
 }
 
 /* On 32-bit machines a hash's values are aligned to 4 bytes, too little for an atomic64_t. */

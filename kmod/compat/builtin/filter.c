@@ -9,7 +9,7 @@
  */
 #include <net/pkt_cls.h>
 
-#include "../kfuncs.h"
+#include "kfuncs/kfuncs.h"
 
 static int tcroce_filter_classify(struct sk_buff *skb, const struct tcf_proto *tp,
 				  struct tcf_result *res)
@@ -70,8 +70,10 @@ static int tcroce_filter_change(struct net *net, struct sk_buff *request, struct
 				unsigned long base, u32 handle, struct nlattr **tca, void **filter,
 				u32 flags, struct netlink_ext_ack *extack)
 {
+	struct Qdisc *qdisc = tp->chain->block->q;	/* NULL if shared, which only clsact's can be */
+
 	/* Under a queueing qdisc, a frame would be neither where nor when the programs expect. */
-	if (!(flags & TCA_ACT_FLAGS_AT_INGRESS_OR_CLSACT)) {
+	if (qdisc && !(qdisc->flags & TCQ_F_INGRESS)) {
 		NL_SET_ERR_MSG_MOD(extack, "Attach the filter to a clsact qdisc");
 		return -EOPNOTSUPP;
 	}
@@ -125,4 +127,5 @@ int tcroce_kfuncs_init(void)
 void tcroce_kfuncs_exit(void)
 {
 	unregister_tcf_proto_ops(&tcroce_filter_ops);
+	tcroce_builtin_exit();
 }
