@@ -8,15 +8,23 @@ BUILD := $(CURDIR)/build
 KSUFFIX ?=
 $(foreach name,BUILD KSUFFIX,$(if $(call from-user,$(name)),$(call check-paths,$(name))))
 
-# To build for: the kernel that KERNEL names; else the running one, if it is new enough and has
-# its headers; else the guests' default.
+# To build for: the kernel that KERNEL names; else the running one, if it has its headers; else the
+# guests' default.
 RUNNING := $(shell uname -r)
-NEW_ENOUGH := $(filter 6.12,$(firstword $(shell printf '6.12\n$(RUNNING)\n' | sort -V)))
+RUNNING_KDIR := $(wildcard /lib/modules/$(RUNNING)/build)
+# In that last case nobody has asked for the module, so "make install" leaves it out.
+FOR_GUESTS_ONLY := $(if $(KDIR)$(KERNEL)$(RUNNING_KDIR),,y)
 # Before GNU make 4.4, a variable from the command line is not in the environment of $(shell).
 NAMED_KERNEL = $(if $(KERNEL),$(call quoted,$(call path-in,KERNEL)))
-KDIR ?= $(or $(if $(KERNEL),,$(if $(NEW_ENOUGH),$(wildcard /lib/modules/$(RUNNING)/build))), \
+KDIR ?= $(or $(if $(KERNEL),,$(RUNNING_KDIR)), \
 	     $(shell tools/deps --check fetch && tools/vm/kernel --kdir $(NAMED_KERNEL)), \
-	     $(error no kernel to build for: install the headers of Linux 6.12 or later, or set KDIR))
+	     $(error no kernel to build for: $(GET_HEADERS), or set KDIR))
+RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
+GET_HEADERS = install linux-headers-$(RUNNING) (on Fedora and RHEL, kernel-devel-$(RUNNING))
+
+# not-running TEXT: say that, if the module is not for this machine's kernel.
+not-running = $(if $(DESTDIR)$(filter $(RUNNING),$(RELEASE)),,@printf '%s\n' '$(1)' \
+	$(if $(RUNNING_KDIR),,'For a device on this machine: $(GET_HEADERS), and build again.') >&2)
 
 parts-in = $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile,$(1))))
 PRODUCT := $(call parts-in,kmod bpf provider tools/tcroce)
@@ -37,7 +45,12 @@ FULL_TARGETS :=
 include $(wildcard tools/*/*.mk)
 
 all: $(PRODUCT) ## Build the module, the programs, the provider and the command [KDIR or KERNEL]
-install: $(PRODUCT:%=install-%) ## Install them [KDIR, DESTDIR, PREFIX]
+	$(call not-running,The module was built for Linux $(RELEASE); this machine runs $(RUNNING).)
+
+INSTALLED := $(filter-out $(if $(DESTDIR),,$(if $(FOR_GUESTS_ONLY),kmod)),$(PRODUCT))
+install: $(INSTALLED:%=install-%) ## Install them [KDIR, DESTDIR, PREFIX]
+	$(call not-running,No module was installed for the running Linux $(RUNNING): "tcroce add" will fail.)
+
 uninstall: $(PRODUCT:%=uninstall-%) ## Remove what install put in place
 selftests: $(TESTING) ## Build the test programs
 stage: install selftests

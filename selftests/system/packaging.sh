@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The manual page, the completion and the unit agree with the command.
+# The manual page, the completion and the unit agree with the command; the SELinux rule compiles.
 # machine: host
+# packages: secilc setools
 . "$(dirname "$0")/../lib.sh"
 
 TCROCE=$BUILD/tcroce/tcroce
@@ -55,6 +56,15 @@ unit() {
 	expect_eq "$(XDG_RUNTIME_DIR=$TMP systemd-analyze --user verify "$TMP/tcroce@.service" 2>&1)" ""
 }
 
+# Against a policy that has only the names which the rule takes from Fedora's.
+selinux_rule() {
+	secilc -M true -o "$TMP/policy" -f "$TMP/contexts" "$TOP/selftests/package/base.cil" \
+		"$FROM/tcroce.cil"
+	expect_match "$(sesearch -T -s kernel_t "$TMP/policy")" 'tcroce_exec_t:process unconfined_service_t'
+	grep -qE "^$(cut -f1 "$TMP/contexts")\$" <<</usr/sbin/tcroce
+}
+
+check selinux_rule selinux_rule
 check version expect_eq "$("$TCROCE" --version)" "tcroce $(tail -n 1 "$FROM/version")"
 check completion completion
 check manual manual

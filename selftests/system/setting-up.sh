@@ -3,7 +3,7 @@
 # What a user meets before anything runs: missing tools, a kernel's name, a kernel that does not fit.
 # machine: host
 # timeout: 300
-# packages: dpkg-dev patch lsb-release
+# packages: dpkg-dev patch lsb-release rpm cpio
 # prepare: selftests/command/fetch dkms
 # shellcheck disable=SC2016 # make expands it
 . "$(dirname "$0")/../lib.sh"
@@ -21,11 +21,46 @@ only() {
 }
 
 another_distribution_is_told_what_is_missing() {
-	echo ID=fedora >"$TMP/os-release"
+	echo ID=arch >"$TMP/os-release"
 	export OS_RELEASE=$TMP/os-release
 	"$TOP/tools/deps" build
 	only dirname grep sort sed head uname make gcc readelf
 	refuses 'missing:.  clang .*  pahole .*Install the packages' make -s -C "$TOP" provider
+}
+
+fedora_and_rhel_get_a_dnf_command() {
+	local said='dnf install clang dwarves kmod$'
+
+	export OS_RELEASE=$TMP/os-release
+	printf 'ID="rocky"\nID_LIKE="rhel centos fedora"\n' >"$OS_RELEASE"
+	cp "$TOP"/tools/deps{,.list} "$TMP"
+	sed -i 's/^\(build\s*\)depmod/\1no-depmod/' "$TMP/deps.list"
+	only dirname grep sort make gcc readelf
+	refuses "CRB and EPEL.*$said" "$TMP/deps" build
+	echo ID=fedora >"$OS_RELEASE"
+	refuses "package kmod..Run as root: $said" "$TMP/deps" build
+}
+
+ubuntu_installs_its_own_packages() {
+	export OS_RELEASE=$TMP/os-release XDG_CACHE_HOME=$TMP
+	printf 'ID=ubuntu\nID_LIKE=debian\n' >"$OS_RELEASE"
+	cp "$TOP/tools/deps" "$TMP"
+	grep -w bpftool "$TOP/tools/deps.list" | sed 's/bpftool/no-&/' >"$TMP/deps.list"
+	mkdir "$TMP/fakes"
+	printf '#!/bin/sh\necho "$@" >>"%s"\n' "$TMP/apt-calls" | tee "$TMP"/fakes/{apt-get,sudo}
+	chmod +x "$TMP"/fakes/*
+	PATH=$TMP/fakes:$PATH "$TMP/deps" vm
+	expect_match "$(<"$TMP/apt-calls")" ' install .* linux-tools-generic$'
+}
+
+make_says_which_kernel_it_built_for() {
+	local make=(env -u KERNEL make -C "$TOP" RUNNING=6.6.0-no-headers KSUFFIX=-6.12) said
+
+	said=$("${make[@]}" -s 2>&1)
+	expect_match "$said" 'built for Linux 6\.12.*runs 6\.6\.0-no-headers.*linux-headers-6\.6\.0-no'
+	said=$("${make[@]}" -n install)
+	expect_match "$said" 'No module was installed for the running Linux 6\.6\.0-no-headers'
+	not grep tcroce.ko <<<"$said"
 }
 
 once_set_up_apt_is_not_needed() {
@@ -48,7 +83,7 @@ kernel_names() {
 	expect_match "$(env -u KERNEL make -s -C "$TOP" KERNEL=newest \
 			--eval 'kdir: ; @echo $(KDIR)' kdir)" /kernel/newest/
 	refuses "no kernel 'latest'.*newest" "$TOP/tools/vm/kernel" latest
-	refuses 'no headers for Linux 5\.4\. Choose from: 6\.12' "$TOP/tools/vm/kernel" 5.4
+	refuses 'no headers for Linux 5\.4\. Choose from: 6\.1, 6\.12' "$TOP/tools/vm/kernel" 5.4
 }
 
 # headers_without FILE: copy the newest kernel's build directory to $TMP/build, less that file.
@@ -76,6 +111,30 @@ btf_comes_from_the_image() {
 	expect_eq "$(find "$TMP/build" -newer "$TMP/vmlinuz")" "" "written among the headers"
 }
 
+a_kernel_is_refused_for_what_it_lacks() {
+	headers_without vmlinux
+	sed -i '/^CONFIG_DEBUG_INFO_BTF\|^CONFIG_INFINIBAND_USER_ACCESS\|^CONFIG_NET_CLS_ACT/d' \
+		"$TMP"/build/{.config,include/config/auto.conf}
+	refuses 'lacks what tcroce needs: CONFIG_INFINIBAND_USER_ACCESS; CONFIG_NET_CLS_ACT;.*tcroce-lab' \
+		make -s -C "$TOP/kmod" KDIR="$TMP/build" O="$TMP/unfit"
+}
+
+the_rpm_has_what_dkms_builds() {
+	local root=$TMP/rpm-root rpm
+
+	make -s -C "$TOP" rpm BUILD="$TMP/rpm"
+	rpm=$(echo "$TMP"/rpm/tcroce-*.rpm)
+	expect_match "$(rpm -qp --requires "$rpm")" 'dkms.*libbpf\.so'
+	expect_match "$(rpm -qp --scripts "$rpm")" 'semodule -i .*dkms remove .*dkms install '
+	mkdir "$root"
+	rpm2cpio "$rpm" | cpio -id --quiet -D "$root"
+	"$root/usr/sbin/tcroce" --version
+	expect_match "$(readelf -WS "$root/usr/lib/tcroce/tcroce.bpf.o")" ' \.BTF '
+	[[ -s $root/usr/share/tcroce/tcroce.cil ]]
+	sh "$root"/usr/src/tcroce-*/try-build "$("$TOP/tools/vm/kernel" --kdir 6.1)" "$TMP/rpm-module"
+	[[ -s $TMP/rpm-module/tcroce.ko ]]
+}
+
 # With this machine's DKMS. 77 is what its callers take for a skip.
 dkms_skips_a_kernel_that_does_not_fit() {
 	local root=$TMP/root release status=0 source
@@ -96,7 +155,10 @@ dkms_skips_a_kernel_that_does_not_fit() {
 }
 
 for name in another_distribution_is_told_what_is_missing once_set_up_apt_is_not_needed \
-	    kernel_names btf_comes_from_the_image dkms_skips_a_kernel_that_does_not_fit; do
+	    fedora_and_rhel_get_a_dnf_command ubuntu_installs_its_own_packages kernel_names \
+	    make_says_which_kernel_it_built_for a_kernel_is_refused_for_what_it_lacks \
+	    btf_comes_from_the_image dkms_skips_a_kernel_that_does_not_fit; do
 	check "$name" "$name"
 done
+in_full_set && check the_rpm_has_what_dkms_builds the_rpm_has_what_dkms_builds
 finish
