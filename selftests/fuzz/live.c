@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <sys/utsname.h>
 
 #include "parse.h"
 #include "rogue.h"
@@ -99,6 +100,13 @@ static void receive_frames(int wire)
 	}
 }
 
+static bool sockets_take_trains(void)
+{
+	struct utsname uts;
+
+	return !uname(&uts) && strverscmp(uts.release, "6.2") >= 0;
+}
+
 static void burst(int wire, bool rogue)
 {
 	uint32_t noise[512];
@@ -114,6 +122,7 @@ static void burst(int wire, bool rogue)
 	victim_tend(&victim, index, &dice);
 	receive_frames(wire);
 
+	target->no_trains = !sockets_take_trains();
 	for (int i = 0; i < BURST; i++) {
 		mutate_frame(&frame, &dice, target);
 		if (rogue && i % 2)

@@ -296,7 +296,7 @@ static void repeat_packet(uint8_t *packet, uint32_t len, struct dice *dice, uint
 
 void mutate_frame(struct frame *frame, struct dice *dice, struct target *target)
 {
-	int packets = rarely(dice, 8) ? 1 + roll(dice, 1) % FRAME_MAX_PACKETS : 1;
+	int packets = rarely(dice, 8) && !target->no_trains ? 1 + roll(dice, 1) % FRAME_MAX_PACKETS : 1;
 	bool alike = packets > 1 && rarely(dice, 2);
 	uint8_t packet[64 + MAX_PAYLOAD + 256];
 	uint32_t len = 0;

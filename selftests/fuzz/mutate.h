@@ -39,6 +39,7 @@ struct target {
 	uint8_t next_row;	/* the Middle opcode of the open message, or 0 */
 	uint32_t write_left;
 	bool wide;		/* data packets are, for now */
+	bool no_trains;		/* each frame has one packet */
 	uint32_t skews[2];	/* of the next request, and of the next response */
 };
 

@@ -22,10 +22,12 @@
 
 #define QKEY		0x11223344
 #define DEPTH		16
-#define ACCESS_FLUSH	(1 << 8)
+#define DEVICE_FLUSH	(1ull << 38)
 #define ACCESS_REMOTE	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |	\
-			 IBV_ACCESS_REMOTE_ATOMIC | ACCESS_FLUSH)
+			 IBV_ACCESS_REMOTE_ATOMIC | flush_right)
 #define ACCESS_ALL	(IBV_ACCESS_LOCAL_WRITE | ACCESS_REMOTE)
+
+static int flush_right;		/* 0 where the kernel lacks it */
 
 static const struct kind {
 	enum ibv_qp_type type;
@@ -66,6 +68,13 @@ static struct ibv_mr *add_mr(struct ibv_pd *domain, size_t at, size_t len, unsig
 	return need(ibv_reg_mr(domain, arena + at, len, access), "register memory");
 }
 
+static bool has_flush(struct ibv_context *context)
+{
+	struct ibv_device_attr_ex attr;
+
+	return !ibv_query_device_ex(context, NULL, &attr) && attr.device_cap_flags_ex & DEVICE_FLUSH;
+}
+
 static void set_up_memory(void)
 {
 	arena = need(mmap(NULL, ARENA_LEN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -75,6 +84,7 @@ static void set_up_memory(void)
 	memset(arena + READABLE, 0x11, SMALL_LEN);
 	memcpy(snapshot, arena, ARENA_LEN);
 
+	flush_right = has_flush(context) << 8;
 	pinned = add_mr(pd, WRITABLE, WRITABLE_LEN, ACCESS_ALL);
 	on_demand = add_mr(pd, WRITABLE, WRITABLE_LEN, ACCESS_ALL | IBV_ACCESS_ON_DEMAND);
 	readable = add_mr(pd, READABLE, SMALL_LEN, IBV_ACCESS_REMOTE_READ);

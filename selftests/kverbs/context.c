@@ -32,14 +32,14 @@ static int kv_same_message(struct kv_test *t)
 
 /* Stands for a completion handler, which would deadlock on the lock if it ran inside it. */
 struct kv_handler {
-	struct work_struct work;
+	struct tasklet_struct tasklet;
 	struct task_struct *holder;
 	bool ran_inside;
 };
 
-static void kv_handle(struct work_struct *work)
+static void kv_handle(struct tasklet_struct *tasklet)
 {
-	struct kv_handler *handler = container_of(work, struct kv_handler, work);
+	struct kv_handler *handler = from_tasklet(handler, tasklet, tasklet);
 
 	handler->ran_inside = READ_ONCE(handler->holder) == current;
 }
@@ -49,15 +49,14 @@ static void kv_post_under_lock(struct kv_test *t)
 	struct kv_handler handler = {};
 	static DEFINE_SPINLOCK(lock);
 
-	INIT_WORK_ONSTACK(&handler.work, kv_handle);
+	tasklet_setup(&handler.tasklet, kv_handle);
 	scoped_guard(spinlock_irqsave, &lock) {
 		WRITE_ONCE(handler.holder, current);
-		queue_work(system_bh_wq, &handler.work);
+		tasklet_schedule(&handler.tasklet);
 		kv_post_both(&t->a.irq_work);
 		WRITE_ONCE(handler.holder, NULL);
 	}
-	flush_work(&handler.work);
-	destroy_work_on_stack(&handler.work);
+	tasklet_kill(&handler.tasklet);
 	if (handler.ran_inside)
 		t->a.async_err = -EDEADLK;
 }
@@ -321,7 +320,6 @@ static int kv_handler_ends_with_qp(struct kv_test *t, unsigned long unused)
 }
 
 struct kv_slow_poll {
-	struct work_struct work;
 	struct ib_cq *cq;
 	irq_poll_fn *poll;
 	atomic_t stage;
@@ -337,9 +335,9 @@ static int kv_poll_slowly(struct irq_poll *iop, int budget)
 	return polled;
 }
 
-static void kv_start_poll(struct work_struct *work)
+static void kv_start_poll(void *iop)
 {
-	irq_poll_sched(&container_of(work, struct kv_slow_poll, work)->cq->iop);
+	irq_poll_sched(iop);
 }
 
 static int kv_cq_outlasts_poll(struct kv_test *t, unsigned long unused)
@@ -353,10 +351,10 @@ static int kv_cq_outlasts_poll(struct kv_test *t, unsigned long unused)
 		return kv_fail(t, "ib_alloc_cq: %pe", slow.cq);
 	slow.poll = slow.cq->iop.poll;
 	slow.cq->iop.poll = kv_poll_slowly;
-	INIT_WORK_ONSTACK(&slow.work, kv_start_poll);
 
 	migrate_disable();
-	queue_work_on((smp_processor_id() + 1) % num_online_cpus(), system_bh_wq, &slow.work);
+	smp_call_function_single((smp_processor_id() + 1) % num_online_cpus(), kv_start_poll,
+				 &slow.cq->iop, true);
 	while (atomic_read(&slow.stage) == KV_NOT_CALLED && time_before(jiffies, deadline))
 		cond_resched();
 	ib_free_cq(slow.cq);
@@ -364,8 +362,6 @@ static int kv_cq_outlasts_poll(struct kv_test *t, unsigned long unused)
 	migrate_enable();
 
 	synchronize_rcu();
-	flush_work(&slow.work);
-	destroy_work_on_stack(&slow.work);
 	return stage == KV_RETURNED ? 0 : kv_fail(t, "the poll was at stage %d", stage);
 }
 

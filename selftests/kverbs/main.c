@@ -65,10 +65,12 @@ static int kv_run(struct kv_test *t, const struct kv_case *c)
 	return err;
 }
 
+DEFINE_FREE(kv_vfree, void *, vfree(_T))
+
 static int kv_case_show(struct seq_file *log, void *unused)
 {
-	struct kv_test *t __free(kvfree) = vzalloc(sizeof(*t));
-	u8 *scratch __free(kvfree) = vmalloc(2 * KV_BUFFER_SIZE);
+	struct kv_test *t __free(kv_vfree) = vzalloc(sizeof(*t));
+	u8 *scratch __free(kv_vfree) = vmalloc(2 * KV_BUFFER_SIZE);
 
 	if (!t || !scratch)
 		return -ENOMEM;

@@ -11,6 +11,7 @@ unexport O
 all:
 	@mkdir -p $(O)
 	@ln -sf $(abspath Kbuild $(wildcard *.[ch])) $(O)
-	$(MAKE) -C $(KDIR) M=$(O) $(if $(WERROR),W=1) $(if $(SPARSE),C=2) modules
+	$(MAKE) -C $(KDIR) M=$(O) $(if $(WERROR),W=1) $(if $(SPARSE),C=2) \
+		COMPAT_HEADERS=$(abspath ../../kmod/compat/include) modules
 
 .PHONY: all

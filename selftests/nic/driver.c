@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The driver: a qdisc and a ring on the way out; NAPI, a page pool and GRO on the way in. */
+#if __has_include("net/page_pool/helpers.h")
 #include <net/page_pool/helpers.h>
+#define pool_belongs_to(params, owner)	((params)->napi = (owner))
+#else	/* Linux 6.1 */
+#include <net/page_pool.h>
+#define pool_belongs_to(params, owner)	((params)->flags |= PP_FLAG_PAGE_FRAG)
+#endif
 
 #include "nic.h"
 
@@ -131,7 +137,7 @@ static struct port *create_port(const char *name)
 	port = netdev_priv(ndev);
 	port->ndev = ndev;
 	netif_napi_add(ndev, &port->napi, nic_poll);
-	pool.napi = &port->napi;
+	pool_belongs_to(&pool, &port->napi);
 	port->pool = page_pool_create(&pool);
 	if (IS_ERR(port->pool)) {
 		free_netdev(ndev);

@@ -107,6 +107,7 @@ programs() {
 reloads() {
 	local mix before sent=0 round
 
+	need_bpf_programs
 	renew_devices
 	spawn here "$VERBS/mix" --rounds 0 "${ENDS[@]}"
 	mix=$!
@@ -127,6 +128,7 @@ reloads() {
 other_layout() {
 	local before
 
+	need_bpf_programs
 	before=$(programs)
 	refuses 'another map layout' tcroce reload "$BUILD/selftests/command/other-layout.bpf.o"
 	expect_eq "$(programs)" "$before"

@@ -18,6 +18,10 @@ by_hand() {
 	ip -n b link set eth0 up
 	add_addresses a
 	add_addresses b
+	if programs_are_built_in; then
+		tcroce add eth0		# for the next cases
+		need_bpf_programs
+	fi
 	bash -ex "$TMP/by-hand"
 	expect_eq "$(</sys/module/tcroce/parameters/helper)" /usr/sbin/tcroce
 	port_is tcroce0 ACTIVE
@@ -27,7 +31,7 @@ by_hand() {
 rdma_link_add_alone() {
 	on b rdma link add far type tcroce netdev eth0
 	port_is far ACTIVE
-	expect_eq "$(bpftool prog | grep -c 'name tcroce_ingress')" 1
+	programs_are_built_in || expect_eq "$(bpftool prog | grep -c 'name tcroce_ingress')" 1
 	connects
 }
 

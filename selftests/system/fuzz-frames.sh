@@ -10,6 +10,7 @@ fuzz() {
 	local frames=4000 before
 
 	! in_full_set || frames=50000
+	(($# == 1)) || need_bpf_programs
 	# The rogue program gets a whole train as one frame.
 	device_on_a_wire 16000
 	tcroce set "${DEV[a]}" recovery "$1"

@@ -106,6 +106,7 @@ address_changes() {
 }
 
 interface_is_renamed() {
+	need_linux 6.2 "renaming an interface that is up"
 	two_hosts
 	start_stream
 	ip_on a "link set eth0 name wire0"

@@ -22,6 +22,7 @@ has_no_filter() {
 added_beside_tcx() {
 	local host
 
+	need_linux 6.6 tcx
 	add_namespace a
 	add_namespace b
 	add_veth a eth0 b eth0
@@ -39,6 +40,7 @@ added_beside_tcx() {
 
 # The second time, it gets in front of our own tcx programs.
 tcx_comes_later() {
+	need_linux 6.6 tcx
 	two_hosts
 	start_stream
 	for _ in 1 2; do
@@ -67,6 +69,7 @@ a_filter_that_hides_roce_is_noticed() {
 }
 
 unload_leaves_nothing() {
+	need_linux 6.6 tcx
 	two_hosts
 	on b "$TCX_FIRST" eth0
 	wait_for has_no_filter

@@ -17,8 +17,8 @@ within_the_count() {
 	grep -q tcroce_ingress "$TMP/counts"
 }
 
+need_bpf_programs
 modprobe tcroce
-[[ ! -e /sys/module/tcroce/parameters/bind ]] || skip "the programs are built into the module"
 "$TOOLS/count" /usr/lib/tcroce/tcroce.bpf.o >"$TMP/counts"
 sed "s/^/# instructions verified on $(uname -r): /" "$TMP/counts"
 check instructions within_the_count

@@ -8,6 +8,7 @@ import os
 import random
 import select
 import socket
+from unittest import SkipTest
 
 import pyverbs.enums as e
 from pyverbs.addr import AH, GID, AHAttr, GlobalRoute
@@ -19,6 +20,8 @@ from pyverbs.qp import QPAttr, QPCap, QPEx, QPInitAttrEx
 from pyverbs.srq import SRQ, SrqInitAttrEx
 from pyverbs.wr import SGE, RecvWR, SendWR
 from pyverbs.xrcd import XRCD, XRCDInitAttr
+
+from tap import kernel_is_before
 
 REGION = 0x20000
 GUARD = 0x1000
@@ -122,6 +125,8 @@ class Resources:
             verbs_object.close()
 
     def add_mr(self, name, at=0, len=REGION, access="local,write,read,atomic,bind", pd="own"):
+        if "flush" in access and kernel_is_before(6, 2):
+            raise SkipTest("the right to FLUSH came with Linux 6.2")
         domain = self.pd if pd == "own" else self.keep(PD(self.device.context))
         mr = self.keep(MR(domain, len, access_flags(access), address=self.device.base + at))
         self.mrs[name] = mr

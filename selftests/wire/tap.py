@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Raw access to the two ends of the veth pair."""
+import errno
+import os
 import select
 import socket
 import struct
+from unittest import SkipTest
 
 ETH_P_ALL = 3
 SOL_PACKET = 263
@@ -16,6 +19,10 @@ AUXDATA = struct.Struct("IIIHHHH")
 VNET_HEADER = struct.Struct("BBHHHH")
 VNET_NEEDS_CSUM = 1
 VNET_GSO_UDP_L4 = 5
+
+
+def kernel_is_before(*version):
+    return tuple(map(int, os.uname().release.split(".")[:2])) < version
 
 
 class Tap:
@@ -39,7 +46,12 @@ class Tap:
         """Sends @segments behind one set of Ethernet, IP and UDP headers, as one GSO skb."""
         vnet = VNET_HEADER.pack(VNET_NEEDS_CSUM, VNET_GSO_UDP_L4, len(headers), len(segments[0]),
                                 len(headers) - 8, 6)
-        self.socket.send(vnet + headers + b"".join(segments))
+        try:
+            self.socket.send(vnet + headers + b"".join(segments))
+        except OSError as error:
+            if error.errno == errno.EINVAL and kernel_is_before(6, 2):
+                raise SkipTest("trains from a packet socket came with Linux 6.2")
+            raise
 
     def receive(self, timeout):
         """The next frame and its VLAN tag, or None."""

@@ -182,10 +182,12 @@ start_load() {
 }
 
 _requests_reach() {
-	local -a stat
+	local stat disk=(/sys/block/"$LOAD_DISK")
 
 	kill -0 "$LOAD_PID" || fail "fio has stopped"
-	read -ra stat <"/sys/block/$LOAD_DISK/stat"
+	# Before Linux 6.2, NVMe counts requests only on the hidden device of each path.
+	[[ $LOAD_DISK != nvme* ]] || linux_is_at_least 6.2 || disk=(/sys/block/nvme*c*n*)
+	read -ra stat <"${disk[0]}/stat"
 	REQUESTS=$((stat[0] + stat[4]))
 	((REQUESTS >= $1))
 }

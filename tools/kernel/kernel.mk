@@ -16,14 +16,19 @@ arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages o
 # perftest reads a counter that 32-bit ARM keeps from user space.
 armhf-tests := verbs kernel-verbs builtin 'tools-veth:*ping*' other-architecture
 
-FULL_TARGETS += test-newest test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
-.PHONY: test-kernels test-newest test-debug test-soak test-arch
+FULL_TARGETS += test-oldest test-newest test-debug $(addprefix test-arch-,compat32 armhf arm64-64k)
+.PHONY: test-kernels test-oldest test-newest test-debug test-soak test-arch
 
-test-kernels: deps ## Run a short set on the newest kernel and on its real-time flavour
+test-kernels: deps ## Run a short set on the oldest kernel, the newest, and its real-time flavour
+	@selftests/run -j2 --kernel 6.1 builtin $(short-tests)
 	@selftests/run -j2 --kernel newest $(short-tests)
 	@selftests/run -j2 --kernel newest-rt $(short-tests)
 
-test-newest: deps ## Run the quick set on both of those, and the storage workloads on the first
+test-oldest: deps ## Run the quick set and the storage workloads on the oldest kernel
+	@selftests/run --kernel 6.1
+	@selftests/run --kernel 6.1 --full 'storage-link:n[vf]*'
+
+test-newest: deps ## Run the quick set on both flavours of the newest, and the storage workloads
 	@selftests/run --kernel newest
 	@selftests/run --kernel newest-rt
 	@selftests/run -j2 --kernel newest --full 'storage-*' rnbd-paths kernel-selftests \
