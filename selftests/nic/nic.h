@@ -16,6 +16,10 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #define RING		1024
 #define MAX_QUEUES	4
 #define COPY_BREAK	256	/* a frame this short is copied out of its buffer */
