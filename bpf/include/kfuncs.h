@@ -165,7 +165,7 @@ struct tcroce_cpu_lock;
 struct __sk_buff;
 struct bpf_map;
 
-int bpf_tcroce_bind(struct bpf_map *map, __u32 role, __u32 layout) TCROCE_KFUNC;
+int bpf_tcroce_bind(struct bpf_map *role__map, __u32 role, __u32 layout) TCROCE_KFUNC;
 
 /* What guards the per-CPU maps. A frame that egress has claimed comes with it held. */
 struct tcroce_cpu_lock *bpf_tcroce_cpu_lock(struct __sk_buff *ctx) TCROCE_KFUNC;

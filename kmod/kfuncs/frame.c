@@ -9,10 +9,13 @@ struct tcroce_cpu_lock {
 	void *unused;
 };
 
-/* Gives the module one of the maps. -EBUSY while a device uses another; -EPROTO if unfit. */
-__bpf_kfunc int bpf_tcroce_bind(struct bpf_map *map, u32 role, u32 layout)
+/*
+ * Gives the module one of the maps. -EBUSY while a device uses another; -EPROTO if unfit.
+ * Verifiers know a map by the parameter's suffix from Linux 6.9 on, and before that by its type.
+ */
+__bpf_kfunc int bpf_tcroce_bind(struct bpf_map *role__map, u32 role, u32 layout)
 {
-	return tcroce_maps_bind(map, role, layout);
+	return tcroce_maps_bind(role__map, role, layout);
 }
 
 /* Makes this CPU's elements of the per-CPU maps the program's own. Ingress only, as for a QP. */
