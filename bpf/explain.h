@@ -196,6 +196,28 @@ __verified_once int drop_invalid(struct __sk_buff *skb, struct rx_state *state,
 	return bpf_tcroce_explain(skb, why);
 }
 
+/*
+ * A frame has our MAC address but not our IP address. That is right if the host forwards it, so
+ * there is one record in a tick at most, and the doctor decides whether it is a mistake.
+ */
+__verified_once int explain_misdirected(struct __sk_buff *skb, struct rx_state *state,
+					struct tcroce_stats_entry *stats)
+{
+	struct tcroce_why *why;
+
+	if (!state || !stats)
+		return 0;
+	stats->device.other_address++;
+	if (state->misdirected_tick == state->note.tick)
+		return 0;
+	state->misdirected_tick = state->note.tick;
+	state->note.qpn = 0;
+	train_source(&state->train, &state->source.gid);
+	why = explain_begin(state, REASON_misdirected);
+	why_put_gid(why, WHY_AT(misdirected, address), &state->local.gid);
+	return bpf_tcroce_explain(skb, why);
+}
+
 /* For a packet that was valid. */
 static inline void rx_drop(const struct rx *rx, enum tcroce_drop drop, enum tcroce_reason reason)
 {

@@ -282,8 +282,11 @@ static __subprogram enum rx_fate rx_open(const struct rx *rx, __u32 device)
 	struct rx_state *state = rx->state;
 	struct __sk_buff *skb = rx->skb;
 
-	if (!address)
+	if (!address) {
+		if (!state->multicast && skb->pkt_type == TRAIN_PACKET_HOST)
+			explain_misdirected(skb, state, rx->stats);
 		return RX_NOT_OURS;
+	}
 	state->note.gid_index = address->index;
 	train_source(&state->train, &state->source.gid);
 	state->drop = train_open(&state->train, skb);

@@ -35,6 +35,7 @@ struct rx_state {
 	__u32 drop;		/* why every packet of the train is dropped, or 0 */
 	__u32 cursor;		/* how far a search for holes has come */
 	__u32 repairs_left;
+	__u32 misdirected_tick;	/* when such a frame was last recorded on this CPU */
 	__u8 later_run;		/* another QP has had a run for this frame */
 	__u8 multicast;
 	__u8 loaded;		/* train.header is that of the current packet */

@@ -32,7 +32,12 @@
 
 #define TCROCE_DRIVER_ID	0x74637263	/* "tcrc" */
 #define TCROCE_UVERBS_ABI	2		/* as sysfs and netlink report it */
-#define TCROCE_NATIVE_ABI	3
+/*
+ * In its place, for a device that has a "device" link. libibverbs would offer such a device to the
+ * provider of the NIC's own vendor, but none of those accepts this number.
+ */
+#define TCROCE_UVERBS_ABI_ON_PCI	0x80000002u
+#define TCROCE_NATIVE_ABI	4
 
 #define TCROCE_MAX_CQE		((1 << 21) - 1)
 #define TCROCE_MAX_SGE		32
@@ -42,7 +47,7 @@
 /* The module always answers with its own version; the provider refuses another. */
 struct tcroce_context_cmd {
 	__u32 native_abi;
-	__u32 reserved;
+	__u32 strict;		/* even if the device is not */
 };
 
 /*
@@ -51,11 +56,11 @@ struct tcroce_context_cmd {
  */
 #define TCROCE_MESHED_SLOT	128
 
-/* The limits of a strict context, which are those of a common NIC. */
-#define TCROCE_STRICT_WR	32768
-#define TCROCE_STRICT_SGE	30
-#define TCROCE_STRICT_INLINE	828
-#define TCROCE_STRICT_RD_ATOMIC	16
+/* A strict QP sends this long after its doorbell, unless the ring's header says otherwise. */
+#define TCROCE_STRICT_PAUSE_NS	1000000u
+
+/* As a WQE's opcode: the request fails when its turn comes, and the QP with it. */
+#define TCROCE_WR_FAIL		0x80
 
 struct tcroce_context_resp {
 	__u32 native_abi;
@@ -134,11 +139,13 @@ struct tcroce_ring_header {
 	__u32 closed;		/* native: the module has left this CQ's or SRQ's ring for good */
 	__u32 slack;		/* slots that a strict queue may not use: the consumer lags so far */
 	/*
-	 * Native, on a strict send ring: the provider frees the slots. The module leaves the
-	 * consumer index alone, and gives its next value as the src_qp of each send completion.
+	 * Native, on a strict send ring. If the provider sets freed_by_poll, the module leaves the
+	 * consumer index to it. Each send completion has the next value of that index as its src_qp.
 	 */
 	__u32 freed_by_poll;
-	__u32 pad0[26];
+	__u32 pause_ns;		/* the provider's choice, up to twice TCROCE_STRICT_PAUSE_NS */
+	__u32 finished;		/* the index of the oldest request that the module has not finished */
+	__u32 pad0[24];
 	__u32 producer;
 	__u32 pad1[31];
 	__u32 consumer;

@@ -15,7 +15,7 @@ known := $(patsubst %,libtcroce-rdmav%.so, \
 		    $(sort $(shell sed -n 's/.*"verbs_register_driver_\([0-9]*\)".*/\1/p' release.c)))
 later := $(shell seq -f libtcroce-rdmav%g.so \
 		 $$(($$(sed -n 's/^.define NEWEST_RELEASE//p' release.h) + 1)) 99)
-objects := $(patsubst %.c,$(O)/%.o,$(filter-out unknown.c,$(wildcard *.c)))
+objects := $(patsubst %.c,$(O)/%.o,$(filter-out unknown.c,$(wildcard *.c check/*.c)))
 
 verbs_lib := $(realpath $(shell $(CC) $(CFLAGS) -print-file-name=libibverbs.so))
 flags := -std=gnu11 -fPIC -fvisibility=hidden -Wall -Wextra -Wno-unused-parameter \
@@ -42,10 +42,10 @@ $(O)/libtcroce.so: $(objects) $(O)/empty.so
 $(O)/unknown.so: $(O)/unknown.o $(O)/which.o $(O)/empty.so
 	$(link)
 
-$(O)/%.o: %.c $(wildcard *.h) ../kmod/abi.h $(wildcard ../bpf/include/*) Makefile | $(O)
+$(O)/%.o: %.c $(wildcard *.h check/*.h) ../kmod/abi.h $(wildcard ../bpf/include/*) Makefile | $(O)/check
 	$(CC) $(flags) -c -o $@ $<
 
-$(O):
+$(O) $(O)/check:
 	mkdir -p $@
 
 install: all

@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Registering with libibverbs, opening a device, and the queries about it. */
 #include <stdio.h>
+#include <strings.h>
 #include <time.h>
 
 #include "provider.h"
 
 #define NSEC_PER_SEC	1000000000LL
-
-static void report_strict_limits(struct ibv_device_attr *attr)
-{
-	attr->max_qp_wr = TCROCE_STRICT_WR;
-	attr->max_srq_wr = TCROCE_STRICT_WR;
-	attr->max_sge = TCROCE_STRICT_SGE;
-	attr->max_sge_rd = TCROCE_STRICT_SGE;
-	attr->max_srq_sge = TCROCE_STRICT_SGE;
-	attr->max_qp_rd_atom = TCROCE_STRICT_RD_ATOMIC;
-	attr->max_qp_init_rd_atom = TCROCE_STRICT_RD_ATOMIC;
-}
 
 int tcroce_query_device_ex(struct ibv_context *ctx, const struct ibv_query_device_ex_input *in,
 			   struct ibv_device_attr_ex *attr, size_t size)
@@ -30,8 +20,6 @@ int tcroce_query_device_ex(struct ibv_context *ctx, const struct ibv_query_devic
 	if (err)
 		return err;
 
-	if (to_context(ctx)->strict)
-		report_strict_limits(&attr->orig_attr);
 	version = resp.base.fw_ver;
 	snprintf(attr->orig_attr.fw_ver, sizeof(attr->orig_attr.fw_ver), "%u.%u.%u",
 		 (uint16_t)(version >> 32), (uint16_t)(version >> 16), (uint16_t)version);
@@ -43,6 +31,25 @@ int tcroce_query_port(struct ibv_context *ctx, uint8_t port, struct ibv_port_att
 	struct query_port_req req = {};
 
 	return ibv_cmd_query_port(ctx, port, attr, &req, sizeof(req));
+}
+
+/* In units of 100 Mb/s. The kernel's own call for this is too new to count on. */
+int tcroce_query_port_speed(struct ibv_context *ctx, uint32_t port, uint64_t *speed)
+{
+	/* By the number of the bit in active_speed, and in active_width. */
+	static const uint16_t lane_speeds[] = { 25, 50, 100, 100, 140, 250, 500, 1000 };
+	static const uint8_t lanes[] = { 1, 4, 8, 12, 2 };
+	union {
+		struct ibv_port_attr attr;
+		uint8_t as_in_later_releases[2 * sizeof(struct ibv_port_attr)];
+	} room = {};
+	int err = port == 1 ? tcroce_query_port(ctx, port, &room.attr) : EINVAL;
+	unsigned int speed_bit = ffs(room.attr.active_speed) - 1, width_bit = ffs(room.attr.active_width) - 1;
+
+	if (err || speed_bit >= sizeof(lane_speeds) / sizeof(*lane_speeds) || width_bit >= sizeof(lanes))
+		return err ?: ERANGE;
+	*speed = lane_speeds[speed_bit] * lanes[width_bit];
+	return 0;
 }
 
 /*
@@ -93,7 +100,7 @@ static int negotiate(struct tcroce_context *ctx)
 	struct {
 		struct get_context_req verbs;
 		struct tcroce_context_cmd ours;
-	} req = { .ours.native_abi = TCROCE_NATIVE_ABI };
+	} req = { .ours = { .native_abi = TCROCE_NATIVE_ABI, .strict = checking } };
 	struct {
 		struct ib_uverbs_get_context_resp core;
 		struct tcroce_context_resp ours;
@@ -131,7 +138,7 @@ static void *start_context(struct ibv_device *device, int fd, bool imported)
 		return NULL;
 	ctx = verbs + front;
 
-	err = imported ? adopt(ctx) : negotiate(ctx);
+	err = check_opening() ?: (imported ? adopt(ctx) : negotiate(ctx));
 	if (err) {
 		verbs_uninit_context(verbs);
 		return discard(verbs, err);
@@ -140,6 +147,8 @@ static void *start_context(struct ibv_device *device, int fd, bool imported)
 	doorbell_init(ctx, imported);
 	explain_open(ctx);
 	release_set_ops(verbs, &tcroce_ops);
+	if (ctx->strict)
+		release_set_ops(verbs, check_opened());
 	return verbs;
 }
 
@@ -171,7 +180,7 @@ static const struct verbs_match matches[] = {
 static const struct verbs_driver driver = {
 	.name = "tcroce",
 	.oldest_abi = TCROCE_UVERBS_ABI,
-	.newest_abi = TCROCE_UVERBS_ABI,
+	.newest_abi = TCROCE_UVERBS_ABI_ON_PCI,
 	.matches = matches,
 	.open = open_context,
 	.import = import_context,

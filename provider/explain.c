@@ -2,7 +2,8 @@
 /*
  * Reasons. What is refused here is told to the module, where "tcroce doctor" finds it. With
  * TCROCE_EXPLAIN set, all that the module has on this process is printed: after a verb or a
- * request has failed, once a second while a CQ is polled, and at the end.
+ * request has failed, once a second while a CQ is polled, and at the end. Under "tcroce check" it
+ * goes to that command.
  */
 #include <sys/ioctl.h>
 #include <time.h>
@@ -15,7 +16,7 @@
 bool explaining;
 
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct tcroce_context *contexts;		/* while explaining */
+static struct tcroce_context *contexts;		/* while explaining or checking */
 
 /* Keeps errno, which is on its way to the application. */
 static bool call(struct ibv_context *ctx, enum tcroce_method method, void *data, size_t size)
@@ -51,13 +52,19 @@ static void print(const struct tcroce_why *why)
 }
 
 /* A flood would never let this end, so it stops after a record for each reason. */
-static void hear(struct ibv_context *ctx)
+void explain_hear(struct ibv_context *ctx)
 {
-	struct tcroce_record record;
+	struct tcroce_record record = {};
 	int saved = errno;
 
-	for (int left = REASONS; left && call(ctx, TCROCE_METHOD_HEAR, &record, sizeof(record)); left--)
-		print(&record.why);
+	if (!explaining && !checking)
+		return;
+	for (int left = REASONS; left && call(ctx, TCROCE_METHOD_HEAR, &record, sizeof(record)); left--) {
+		if (explaining)
+			print(&record.why);
+		if (checking)
+			check_heard(&record);
+	}
 	errno = saved;
 }
 
@@ -72,12 +79,16 @@ static bool is_news(uint32_t *last, uint32_t what)
 	return __atomic_exchange_n(last, stamp, __ATOMIC_RELAXED) != stamp;
 }
 
+void explain_record(struct ibv_context *ctx, struct tcroce_why *why)
+{
+	call(ctx, TCROCE_METHOD_TELL, why, sizeof(*why));
+}
+
 void tell(struct ibv_context *ctx, uint32_t qpn, struct tcroce_why *why)
 {
 	why->qpn = qpn;
-	call(ctx, TCROCE_METHOD_TELL, why, sizeof(*why));
-	if (explaining)
-		hear(ctx);
+	explain_record(ctx, why);
+	explain_hear(ctx);
 }
 
 /* Returns @err. Some programs post until they are refused, and are spared most system calls. */
@@ -91,13 +102,13 @@ int refuse_post(struct ibv_context *ctx, uint32_t qpn, int err, enum tcroce_reas
 
 void explain_poll(struct ibv_context *ctx, bool failed)
 {
-	if (explaining && (failed || is_news(&to_context(ctx)->last_heard, 0)))
-		hear(ctx);
+	if (failed || (explaining && is_news(&to_context(ctx)->last_heard, 0)))
+		explain_hear(ctx);
 }
 
 void explain_open(struct tcroce_context *ctx)
 {
-	if (!explaining)
+	if (!explaining && !checking)
 		return;
 	pthread_mutex_lock(&contexts_lock);
 	ctx->next = contexts;
@@ -109,9 +120,9 @@ void explain_close(struct tcroce_context *ctx)
 {
 	struct tcroce_context **link = &contexts;
 
-	if (!explaining)
+	if (!explaining && !checking)
 		return;
-	hear(&ctx->pub);
+	explain_hear(&ctx->pub);
 	pthread_mutex_lock(&contexts_lock);
 	while (*link != ctx)
 		link = &(*link)->next;
@@ -127,11 +138,11 @@ static void __attribute__((constructor)) read_wish(void)
 }
 
 /* In a child, the lock may be that of a thread which did not come along. */
-static void __attribute__((destructor)) hear_the_rest(void)
+void __attribute__((destructor)) explain_hear_any(void)
 {
 	if (pthread_mutex_trylock(&contexts_lock))
 		return;
 	if (contexts)
-		hear(&contexts->pub);
+		explain_hear(&contexts->pub);
 	pthread_mutex_unlock(&contexts_lock);
 }

@@ -3,8 +3,10 @@
  * Why a verb failed, where the RDMA core refuses it before the module sees it. These look at the
  * arguments as the core does. The module drops a guess if it has given a reason itself.
  */
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "provider.h"
 
@@ -12,6 +14,34 @@ static void offer(struct ibv_context *ctx, uint32_t qpn, struct tcroce_why *why)
 {
 	why->flags = WHY_GUESS;
 	tell(ctx, qpn, why);
+}
+
+/* vm.max_map_count, if the process has about that many mappings; else 0. It can allocate nothing. */
+static uint64_t mapping_limit_reached(void)
+{
+	int limit_fd = open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+	int maps_fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+	uint64_t limit = 0, mappings = 0;
+	char text[4096];
+	ssize_t length;
+
+	length = read(limit_fd, text, sizeof(text));
+	for (ssize_t i = 0; i < length && text[i] != '\n'; i++)
+		limit = 10 * limit + text[i] - '0';
+	while ((length = read(maps_fd, text, sizeof(text))) > 0)
+		while (length--)
+			mappings += text[length] == '\n';
+	close(limit_fd);
+	close(maps_fd);
+	return mappings + 2 >= limit ? limit : 0;
+}
+
+static void guess_shortage(struct ibv_context *ctx, uint32_t qpn, enum tcroce_verb verb)
+{
+	uint64_t limit = mapping_limit_reached();
+
+	errno = ENOMEM;
+	offer(ctx, qpn, limit ? WHY(too_many_mappings, verb, limit) : WHY(no_memory, verb));
 }
 
 void guess(struct ibv_context *ctx, uint32_t qpn, enum tcroce_verb verb, int err)
@@ -24,6 +54,8 @@ void guess(struct ibv_context *ctx, uint32_t qpn, enum tcroce_verb verb, int err
 		offer(ctx, qpn, WHY(not_supported, verb));
 	else if (err == EBUSY && removes)
 		offer(ctx, qpn, WHY(in_use, verb));
+	else if (err == ENOMEM)
+		guess_shortage(ctx, qpn, verb);
 	else
 		offer(ctx, qpn, WHY(refused, verb, err));
 }

@@ -139,7 +139,8 @@ struct verbs_ops {
 					      struct ibv_parent_domain_init_attr *attr);
 	struct ibv_pd *(*alloc_pd)(struct ibv_context *ctx);
 	struct ibv_td *(*alloc_td)(struct ibv_context *ctx, struct ibv_td_init_attr *attr);
-	void *async_event, *attach_counters_point_flow;
+	void (*async_event)(struct ibv_context *ctx, struct ibv_async_event *event);
+	void *attach_counters_point_flow;
 	int (*attach_mcast)(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid);
 	int (*bind_mw)(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bind);
 	int (*close_xrcd)(struct ibv_xrcd *xrcd);
@@ -201,7 +202,7 @@ struct verbs_ops {
 			       struct ibv_device_attr_ex *attr, size_t size);
 	void *query_ece;
 	int (*query_port)(struct ibv_context *ctx, uint8_t port, struct ibv_port_attr *attr);
-	void *query_port_speed;
+	int (*query_port_speed)(struct ibv_context *ctx, uint32_t port, uint64_t *speed);
 	int (*query_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 			struct ibv_qp_init_attr *init);
 	void *query_qp_data_in_order;

@@ -14,7 +14,10 @@ struct ibv_mr *tcroce_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint6
 		return NULL;
 	err = ibv_cmd_reg_mr(pd, addr, length, iova, access, mr, &req, sizeof(req), &resp,
 			     sizeof(resp));
-	return err ? discard(mr, err) : &mr->pub;
+	if (err)
+		return discard(mr, err);
+	check_registered(addr, length, access);
+	return &mr->pub;
 }
 
 struct ibv_mr *tcroce_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,

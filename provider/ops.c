@@ -124,6 +124,10 @@ DOES(rereg_mr, (struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr, s
 DOES(resize_cq, (struct ibv_cq *cq, int cqe), tcroce_resize_cq(cq, cqe),
 	guess_range(cq->context, VERB_resize_cq, err, FIELD_cqe, cqe, 1, TCROCE_MAX_CQE))
 
+/*
+ * Without query_qp_data_in_order, libibverbs promises no order, and that is the truth: only the last
+ * eight bytes of a message are placed after the others.
+ */
 const struct verbs_ops tcroce_ops = {
 	.advise_mr = explained_advise_mr,
 	.alloc_dm = explained_alloc_dm,
@@ -167,6 +171,7 @@ const struct verbs_ops tcroce_ops = {
 	.post_srq_recv = tcroce_post_srq_recv,
 	.query_device_ex = tcroce_query_device_ex,
 	.query_port = explained_query_port,
+	.query_port_speed = tcroce_query_port_speed,
 	.query_qp = explained_query_qp,
 	.query_rt_values = tcroce_query_rt_values,
 	.query_srq = explained_query_srq,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Reading completions, by either interface. Only explaining makes a system call. */
-#include <search.h>
 #include <string.h>
 
 #include "provider.h"
@@ -16,48 +15,15 @@ static bool exhausted(const struct ring *ring, uint32_t index)
 	return ring_closed(ring) && index == ring_producer(ring);
 }
 
-static int by_number(const void *a, const void *b)
-{
-	return *(const uint32_t *)a - *(const uint32_t *)b;
-}
-
-/* A send slot of a strict QP is freed only when its completion, or a later one, is polled. */
-int poll_free_slots_of(struct ibv_qp *qp)
-{
-	struct tcroce_cq *cq = to_cq(qp->send_cq);
-	bool added;
-
-	lock_take(&cq->poll_lock);
-	cq->watched = true;
-	added = tsearch(&to_qp(qp)->number, &cq->strict_qps, by_number);
-	lock_release(&cq->poll_lock);
-	return added ? 0 : ENOMEM;
-}
-
-void poll_leave(struct ibv_qp *qp)
-{
-	struct tcroce_cq *cq = to_cq(qp->send_cq);
-
-	lock_take(&cq->poll_lock);
-	tdelete(&to_qp(qp)->number, &cq->strict_qps, by_number);
-	lock_release(&cq->poll_lock);
-}
-
 /* For @count completions that the application is getting, which may be none. */
-static __attribute__((noinline)) void watch(struct tcroce_cq *cq, const struct ibv_wc *wc, int count)
+static __attribute__((noinline)) void watch(struct tcroce_cq *cq, struct ibv_wc *wc, int count)
 {
 	bool failed = false;
 
-	for (; count > 0; count--, wc++) {
-		void **found = tfind(&wc->qp_num, &cq->strict_qps, by_number);
-
-		if (found && !(wc->opcode & IBV_WC_RECV)) {
-			struct tcroce_qp *qp = *found - offsetof(struct tcroce_qp, number);
-
-			ring_consume(&qp->sq.ring, wc->src_qp);
-		}
+	if (cq->checked)
+		check_completions(cq, wc, count);
+	for (; count > 0; count--, wc++)
 		failed |= wc->status && wc->status != IBV_WC_WR_FLUSH_ERR;
-	}
 	explain_poll(cq->verbs.pub.context, failed);
 }
 
@@ -126,7 +92,7 @@ static int step(struct tcroce_cq *cq)
 	return 0;
 }
 
-static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+int tcroce_start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct tcroce_cq *cq = to_cq(ex);
 	int err;
@@ -220,7 +186,7 @@ static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *cq)
 
 void poll_init_extended(struct ibv_cq_ex *cq)
 {
-	cq->start_poll = start_poll;
+	cq->start_poll = tcroce_start_poll;
 	cq->next_poll = next_poll;
 	cq->end_poll = end_poll;
 	cq->read_opcode = read_opcode;

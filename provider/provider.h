@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "../bpf/include/reasons.h"
+#include "check/check.h"
 #include "release.h"
 #include "ring.h"
 
@@ -23,6 +24,7 @@ struct tcroce_context {
 	unsigned int forks;
 	bool write_refused;
 	bool strict;
+	uint64_t object_counts[VERBS];	/* see check/objects.c */
 	/* See explain.c. */
 	struct tcroce_context *next;
 	uint32_t last_told, last_heard;
@@ -43,7 +45,8 @@ struct tcroce_cq {
 	const struct tcroce_cqe *current;
 	uint32_t next;
 	bool watched;		/* polling has more to do; see poll.c */
-	void *strict_qps;	/* a tree of those whose send slots it frees, under poll_lock */
+	bool checked;
+	bool was_empty;		/* at its last poll, if it is checked */
 };
 
 struct recv_queue {
@@ -71,7 +74,7 @@ struct tcroce_srq {
 
 struct tcroce_qp {
 	struct verbs_qp verbs;
-	uint32_t number;	/* while it is among its CQ's strict_qps */
+	bool checked;
 	struct send_queue sq;
 	struct recv_queue rq;
 };
@@ -117,6 +120,7 @@ int tcroce_req_notify_cq(struct ibv_cq *cq, int solicited_only);
 int tcroce_query_device_ex(struct ibv_context *ctx, const struct ibv_query_device_ex_input *in,
 			   struct ibv_device_attr_ex *attr, size_t size);
 int tcroce_query_port(struct ibv_context *ctx, uint8_t port, struct ibv_port_attr *attr);
+int tcroce_query_port_speed(struct ibv_context *ctx, uint32_t port, uint64_t *speed);
 int tcroce_query_rt_values(struct ibv_context *ctx, struct ibv_values_ex *values);
 void tcroce_free_context(struct ibv_context *ctx);
 
@@ -156,6 +160,9 @@ extern bool explaining;
 
 void explain_open(struct tcroce_context *ctx);
 void explain_close(struct tcroce_context *ctx);
+void explain_hear(struct ibv_context *ctx);
+void explain_hear_any(void);
+void explain_record(struct ibv_context *ctx, struct tcroce_why *why);
 void explain_poll(struct ibv_context *ctx, bool failed);
 void tell(struct ibv_context *ctx, uint32_t qpn, struct tcroce_why *why);
 __attribute__((cold)) int refuse_post(struct ibv_context *ctx, uint32_t qpn, int err,
@@ -191,8 +198,7 @@ extern const struct verbs_ops tcroce_ops;
 
 /* poll.c */
 int tcroce_poll_cq(struct ibv_cq *cq, int max, struct ibv_wc *wc);
-int poll_free_slots_of(struct ibv_qp *qp);
-void poll_leave(struct ibv_qp *qp);
+int tcroce_start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr);
 void poll_forget_qp(struct ibv_cq *cq, uint32_t qpn);
 void poll_init_extended(struct ibv_cq_ex *cq);
 

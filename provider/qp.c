@@ -71,10 +71,6 @@ struct ibv_qp *tcroce_create_qp_ex(struct ibv_context *ctx, struct ibv_qp_init_a
 	if (err)
 		return discard(qp, err);
 	err = map_rings(qp, &resp.ours);
-	if (!err && qp->sq.ring.header && qp->sq.ring.header->freed_by_poll) {
-		qp->number = qp->verbs.pub.qp_num;
-		err = poll_free_slots_of(&qp->verbs.pub);
-	}
 	if (err) {
 		ibv_cmd_destroy_qp(&qp->verbs.pub);
 		ring_unmap(&qp->sq.ring);
@@ -182,8 +178,6 @@ int tcroce_destroy_qp(struct ibv_qp *qp)
 
 	if (err)
 		return err;
-	if (to_qp(qp)->number)
-		poll_leave(qp);
 	forget_completions(qp);
 	ring_unmap(&to_qp(qp)->sq.ring);
 	free(qp);

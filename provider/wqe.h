@@ -187,6 +187,8 @@ static inline int sq_commit(struct tcroce_qp *qp, uint32_t end)
 {
 	struct send_queue *sq = &qp->sq;
 
+	if (qp->checked)
+		check_sends(qp, end);
 	ring_produce(&sq->ring, end);
 	lock_release(&sq->lock);
 	return ring_hint(&sq->ring) == TCROCE_SQ_POLLING ? 0 : doorbell_for_sends(qp);

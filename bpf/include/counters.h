@@ -68,7 +68,8 @@
 	X(odp_prefetches, "Pages made present by ibv_advise_mr")			\
 	X(trials, "Trials of whether the NIC may segment IPv4")				\
 	X(trials_passed, "Those that the peer found right")				\
-	X(full_packets, "Wide or bundled packets, sent or received")
+	X(full_packets, "Wide or bundled packets, sent or received")			\
+	X(other_address, "RoCE frames that came for an address which the device does not have")
 
 #define TCROCE_COUNTER_FIELD(name, help) __aligned_u64 name;
 #define TCROCE_DROP_VALUE(name, help) TCROCE_DROP_##name,

@@ -10,7 +10,7 @@
 #include "counters.h"
 
 /* Raise with any change to these headers that moves a field, or adds a duty or a reason. */
-#define TCROCE_LAYOUT		12
+#define TCROCE_LAYOUT		13
 
 #define TCROCE_MAX_DEVICES	255		/* ids run from 1 */
 #define TCROCE_MAX_QP_ENTRIES	(1 << 18)	/* over all devices */
@@ -499,6 +499,8 @@ struct tcroce_config_entry {
 	__u8 port_down;		/* on purpose; it takes "faults" too */
 	__u8 no_firewall;	/* netfilter and IPsec policies are not asked */
 	__u8 no_full_frames;	/* it sends none, and asks its peers to send none */
+	__u16 active_speed;	/* as ibv_query_port() is to report them; 0 for the interface's */
+	__u16 active_width;
 };
 
 struct tcroce_stats_entry {
@@ -593,8 +595,8 @@ TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_flow_entry, 72);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
-TCROCE_MAP_SIZE(tcroce_config_entry, 20);
-TCROCE_MAP_SIZE(tcroce_stats_entry, 424);
+TCROCE_MAP_SIZE(tcroce_config_entry, 24);
+TCROCE_MAP_SIZE(tcroce_stats_entry, 432);
 TCROCE_MAP_SIZE(tcroce_error_entry, 944);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);
 TCROCE_MAP_SIZE(tcroce_allow_key, 24);

@@ -4,6 +4,7 @@
 #define TCROCE_REASON_TEXT_H
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@
 
 #define TEXT_COUNT(array)	(sizeof(array) / sizeof(*(array)))
 #define TEXT_NAME(name)		#name,
+#define TEXT_SECOND(name, text)	text,
 #define TEXT_LIST(...)		#__VA_ARGS__
 #define TEXT_OF(names, value)	((value) < TEXT_COUNT(names) ? (names)[value] : NULL)
 
@@ -115,6 +117,13 @@ static inline void put_gid(FILE *out, const void *gid)
 	      inet_ntop(AF_INET6, &address, text, sizeof(text)), out);
 }
 
+/* Any process can have written it. */
+static inline void put_text(FILE *out, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size && text[i]; i++)
+		fputc(isascii(text[i]) && isprint(text[i]) ? text[i] : '?', out);
+}
+
 /* A {name:format} in a text. */
 struct blank {
 	const char *start, *end;
@@ -187,6 +196,7 @@ static inline void blanks_list(struct blanks *blanks, const struct reason_text *
 static inline const char *text_of_value(const struct blank *blank, __u64 value)
 {
 	static const char *const fields[] = { TCROCE_FIELDS(TEXT_NAME) };
+	static const char *const features[] = { TCROCE_FEATURES(TEXT_SECOND) };
 
 	return blank_is(blank, "state") ? text_of_state(value) :
 	       blank_is(blank, "type") ? text_of_type(value) :
@@ -194,7 +204,8 @@ static inline const char *text_of_value(const struct blank *blank, __u64 value)
 	       blank_is(blank, "reject") ? text_of_reject(value) :
 	       blank_is(blank, "hook") ? text_of_hook(value) :
 	       blank_is(blank, "act") ? text_of_act(value) :
-	       blank_is(blank, "field") ? TEXT_OF(fields, value) :
+	       blank_is(blank, "field") || blank_is(blank, "member") ? TEXT_OF(fields, value) :
+	       blank_is(blank, "feature") ? TEXT_OF(features, value) :
 	       blank_is(blank, "errno") ? strerror(value) : NULL;
 }
 
@@ -214,8 +225,12 @@ static inline void put_value(FILE *out, const struct blank *blank, const __u64 *
 	const char *text = text_of_value(blank, *value);
 	unsigned long long number = *value;
 
+	if (blank_is(blank, "member") && number >= FIELD_max_send_wr && number <= FIELD_max_recv_sge)
+		fputs("cap.", out);
 	if (text)
 		fputs(text, out);
+	else if (blank_is(blank, "text"))
+		put_text(out, (const char *)value, 2 * sizeof(*value));
 	else if (blank_is(blank, "gid"))
 		put_gid(out, value);
 	else if (blank_is(blank, "access"))

@@ -55,20 +55,29 @@ enum tcroce_level {
 	X(destroy_cq) X(destroy_qp) X(destroy_srq) X(detach_mcast) X(free_dm) X(get_srq_num)	\
 	X(import_dm) X(import_mr) X(modify_qp) X(modify_srq) X(open_qp) X(open_xrcd)		\
 	X(post_recv) X(post_send) X(post_srq_recv) X(query_port) X(query_qp) X(query_srq)	\
-	X(reg_dm_mr) X(reg_dmabuf_mr) X(reg_mr) X(rereg_mr) X(resize_cq) X(modify_cq)
+	X(reg_dm_mr) X(reg_dmabuf_mr) X(reg_mr) X(rereg_mr) X(resize_cq) X(modify_cq)		\
+	X(open_device) X(query_device) X(poll_cq) X(req_notify_cq)
 
 #define TCROCE_FIELDS(X)									\
 	X(port_num) X(pkey_index) X(path_mtu) X(max_rd_atomic) X(max_dest_rd_atomic) X(timeout)	\
 	X(min_rnr_timer) X(retry_cnt) X(rnr_retry) X(dest_qp_num) X(cqe) X(comp_vector)		\
 	X(max_send_wr) X(max_send_sge) X(max_inline_data) X(max_recv_wr) X(max_recv_sge)	\
 	X(max_wr) X(max_sge) X(srq_limit) X(max_pd) X(max_ah) X(max_mr) X(max_mw) X(max_cq)	\
-	X(max_qp) X(max_srq) X(max_dm_size)
+	X(max_qp) X(max_srq) X(max_dm_size) X(length) X(num_sge)
+
+/* What a NIC may lack, for {feature:feature}. Append only. */
+#define TCROCE_FEATURES(X)									\
+	X(uc, "UC QPs") X(xrc, "XRC") X(srq, "SRQs") X(windows, "memory windows")		\
+	X(atomics, "atomics") X(odp, "on-demand paging") X(dmabuf, "dma-buf MRs")		\
+	X(multicast, "multicast")
 
 #define TCROCE_VERB_VALUE(name)		VERB_##name,
 #define TCROCE_FIELD_VALUE(name)	FIELD_##name,
+#define TCROCE_FEATURE_VALUE(name, text)	FEATURE_##name,
 
-enum tcroce_verb { TCROCE_VERBS(TCROCE_VERB_VALUE) };
+enum tcroce_verb { TCROCE_VERBS(TCROCE_VERB_VALUE) VERBS };
 enum tcroce_field { TCROCE_FIELDS(TCROCE_FIELD_VALUE) };
+enum tcroce_feature { TCROCE_FEATURES(TCROCE_FEATURE_VALUE) FEATURES };
 
 /* Which of the host's rules stops a flow. For {hook:hook}; append only. */
 enum tcroce_stop {
@@ -151,6 +160,28 @@ static inline enum tcroce_level reason_level(__u32 reason)
 	};
 
 	return reason < REASONS ? levels[reason] : LEVEL_NOTE;
+}
+
+/* Is the first value a verb or a field? Records that differ in that are about different mistakes. */
+static inline bool reason_names_subject(__u32 reason)
+{
+#define REASON_LIST(...)	#__VA_ARGS__
+	static const char *const lists[REASONS] = {
+		"",
+#define REASON(name, level, values, cause, remedy) REASON_LIST values,
+#include "reasons.def"
+#undef REASON
+	};
+
+	return reason < REASONS && (!__builtin_strncmp(lists[reason], "verb", 4) ||
+				    !__builtin_strncmp(lists[reason], "field", 5));
+}
+
+/* Is this on its way to becoming a problem, or one already, and still going on? */
+static inline bool record_is_maturing(const struct tcroce_record *record, __u64 now_ns)
+{
+	return !record->settled && reason_level(record->why.reason) >= LEVEL_LASTING &&
+	       now_ns < record->last_ns + 2ull * REASON_PENDING_NS;
 }
 
 static inline bool record_is_problem(const struct tcroce_record *record, __u64 now_ns)

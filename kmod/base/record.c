@@ -41,7 +41,10 @@ static struct tcroce_record *older(struct tcroce_record *a, struct tcroce_record
 	return a && a->last_ns <= b->last_ns ? a : b;
 }
 
-/* The record that @new repeats, whose history it then takes on; or the one to give up for it. */
+/*
+ * The record that @new repeats, whose history it then takes on; or the one to give up for it; or
+ * @new itself. If maturing records replaced each other, none would ever get old enough to count.
+ */
 static struct tcroce_record *find_place(struct tcroce_record *new)
 {
 	struct tcroce_record *record, *oldest = NULL, *oldest_own = NULL;
@@ -52,7 +55,8 @@ static struct tcroce_record *find_place(struct tcroce_record *new)
 		if (!record->last_ns || !same_source(record, new))
 			continue;
 		if (record->dev_serial == new->dev_serial && record->pid == new->pid &&
-		    record->why.qpn == new->why.qpn) {
+		    record->why.qpn == new->why.qpn &&
+		    (record->why.value[0] == new->why.value[0] || !reason_names_subject(new->why.reason))) {
 			if (!record->settled && new->last_ns - record->last_ns < EPISODE_GAP_NS) {
 				new->first_ns = record->first_ns;
 				new->count += record->count;
@@ -63,7 +67,8 @@ static struct tcroce_record *find_place(struct tcroce_record *new)
 		oldest_own = older(oldest_own, record);
 		own++;
 	}
-	return own >= REASON_SHARE ? oldest_own : oldest;
+	record = own >= REASON_SHARE ? oldest_own : oldest;
+	return record_is_maturing(record, new->last_ns) ? new : record;
 }
 
 static void store(struct tcroce_dev *dev, struct tcroce_record *new)

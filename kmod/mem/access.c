@@ -63,6 +63,8 @@ static __always_inline void *map_view(const struct tcroce_view *view,
 	if (!TCROCE_HAS_ODP || key->kind == KEY_PINNED)
 		return page_address(key->pages[position >> PAGE_SHIFT]) + within;
 
+	if (key->kind == KEY_WATCHED)
+		return page_address(tcroce_watched_page(key, access, position)) + within;
 	page = tcroce_odp_page(key->odp, access->by, position, access->length,
 			       access->rights & TCROCE_WRITING);
 	if (page == ERR_PTR(-EACCES))
@@ -80,6 +82,17 @@ int tcroce_key_check(const struct tcroce_access *access, bool *revocable)
 		*revocable = true;
 	close_view(&view);
 	return err;
+}
+
+/* Is the access allowed, and to an MR that a strict QP may fill out of order? */
+bool tcroce_key_is_relaxed(const struct tcroce_access *access)
+{
+	struct tcroce_view view;
+	bool relaxed = !open_view(&view, access) && view.key->kind == KEY_WATCHED &&
+		       view.key->access & IB_ACCESS_RELAXED_ORDERING;
+
+	close_view(&view);
+	return relaxed;
 }
 
 /* The CPU's own atomics, so they are atomic against the owner's threads too. */

@@ -110,13 +110,14 @@ static int tcroce_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata 
 	mutex_init(&context->lock);
 	xa_init_flags(&context->areas, XA_FLAGS_ALLOC1);
 	context->strict = to_tcroce_dev(ibcontext->device)->config->strict;
-	response.strict = context->strict;
 	if (udata->inlen < sizeof(command))
 		return 0;
 
 	if (ib_copy_from_udata(&command, udata, sizeof(command)))
 		return -EFAULT;
 	context->native = command.native_abi == TCROCE_NATIVE_ABI;
+	context->strict |= context->native && command.strict;
+	response.strict = context->strict;
 	return tcroce_tell_user(udata, &response, sizeof(response));
 }
 

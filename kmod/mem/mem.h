@@ -134,6 +134,7 @@ static inline void tcroce_cursor_on_bytes(struct tcroce_cursor *cursor, const vo
  * a page has to be faulted in first; the QP is marked READY_PAGED_IN when that is done.
  */
 int tcroce_key_check(const struct tcroce_access *access, bool *revocable);
+bool tcroce_key_is_relaxed(const struct tcroce_access *access);
 int tcroce_key_atomic(const struct tcroce_access *access, enum roce_op op, u64 data, u64 compare,
 		      u64 *old);
 int tcroce_key_persist(const struct tcroce_access *access, bool whole, u64 *done);

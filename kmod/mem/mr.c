@@ -75,6 +75,8 @@ static struct ib_mr *tcroce_get_dma_mr(struct ib_pd *pd, int access)
 
 static void unpin(struct tcroce_mr *mr)
 {
+	if (TCROCE_HAS_ODP && mr->watch)
+		tcroce_watch_stop(mr);
 	kvfree(mr->key.pages);
 	ib_umem_release(mr->umem);
 }
@@ -120,6 +122,9 @@ static int pin(struct tcroce_mr *mr, u64 start, u64 length)
 	mr->key.start = ib_umem_offset(umem);
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		*page++ = sg_page_iter_page(&iter);
+	if (TCROCE_HAS_ODP && mr->user && to_tcroce_context(mr->ibmr.pd->uobject->context)->strict &&
+	    tcroce_watch_start(mr))
+		return -ENOMEM;
 	if (!(mr->key.access & IB_ACCESS_FLUSH_PERSISTENT))
 		return 0;
 	mmap_read_lock(current->mm);
@@ -168,7 +173,7 @@ static struct ib_mr *change_mr(struct tcroce_mr *mr, int flags, u64 start, u64 l
 	    access & ~key->access & IB_ACCESS_FLUSH_PERSISTENT)
 		return ERR_PTR(-EINVAL);
 	/* Pages that were pinned for reading may be shared copy-on-write. */
-	if (key->kind == KEY_PINNED && ib_access_writable(access) && !mr->umem->writable) {
+	if (key->kind != KEY_ON_DEMAND && ib_access_writable(access) && !mr->umem->writable) {
 		if (mr->umem->owning_mm != current->mm)
 			return ERR_PTR(-EPERM);
 		return tcroce_reg_user_mr(pd, mr->umem->address, key->length, key->iova, access,

@@ -15,6 +15,7 @@
 enum tcroce_key_kind {
 	KEY_LINEAR,		/* kernel addresses: DMA MRs, device memory, dma-bufs */
 	KEY_PINNED,
+	KEY_WATCHED,		/* pinned, in a strict context; see watch.c */
 	KEY_ON_DEMAND,
 	KEY_FAST,		/* this and the next are revocable */
 	KEY_WINDOW,
@@ -51,7 +52,10 @@ struct tcroce_mr {
 	bool user;
 	void (*release)(struct tcroce_mr *mr);
 	union {
-		struct ib_umem *umem;
+		struct {
+			struct ib_umem *umem;
+			struct tcroce_watch *watch;
+		};
 		struct {
 			struct dma_buf *buffer;
 			struct iosys_map map;
@@ -123,7 +127,12 @@ struct ib_mr *tcroce_mr_finish(struct tcroce_mr *mr, int err);
 bool are_persistent(struct mm_struct *mm, unsigned long address, struct page **pages,
 		    unsigned long count);
 
-/* odp.c and paging.c, which only a kernel with on-demand paging gets */
+/* watch.c, odp.c and paging.c, which only a kernel with on-demand paging gets */
+
+int tcroce_watch_start(struct tcroce_mr *mr);
+void tcroce_watch_stop(struct tcroce_mr *mr);
+struct page *tcroce_watched_page(const struct tcroce_key *key, const struct tcroce_access *access,
+				 u64 position);
 
 #define ODP_WRITABLE	1	/* a tag on the mirror's pointers */
 #define ODP_BATCH	64	/* pages looked up at a time */

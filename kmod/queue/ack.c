@@ -7,11 +7,13 @@ static enum ib_wc_status status_of_fault(const struct tcroce_wr *wr)
 	switch (wr->fault) {
 	case REASON_wrong_opcode:
 	case REASON_too_many_sges:
+	case REASON_bad_work_request:
 	case REASON_no_rd_atomic:
 	case REASON_bad_ah:
 		return IB_WC_LOC_QP_OP_ERR;
 	case REASON_message_too_long:
 	case REASON_inline_too_long:
+	case REASON_inline_list_lost:
 	case REASON_ud_too_long:
 	case REASON_atomic_too_short:
 		return IB_WC_LOC_LEN_ERR;

@@ -32,6 +32,8 @@ static int send_alone(struct tcroce_qp *qp, const void *packet, u32 len, enum tc
 		__skb_queue_tail(controls, skb);
 		return 0;
 	}
+	/* A gap report acknowledges too. */
+	strict_settle(qp);
 	in_order = in_order && responses_in_flight(qp);
 	if (in_order)
 		tcroce_tx_close(&qp->tx);

@@ -16,6 +16,14 @@ struct wr_kind {
 	u16 trailer;		/* HDR_IMMDT or HDR_IETH */
 };
 
+/* A response that has to wait; or with OP_WRITE, data that a strict QP places late. */
+struct job {
+	struct list_head list;
+	struct tcroce_message msg;
+	struct tcroce_access source;	/* of a READ; or where @late goes */
+	u8 late[];
+};
+
 extern const struct wr_kind wr_kinds[LAST_OPCODE + 1];
 
 /* The payload of a packet and its followers together. */
@@ -93,10 +101,13 @@ __in_layer void sq_fail(struct tcroce_qp *qp, enum ib_wc_status status, enum tcr
 
 /* stock.c */
 __in_layer void stock_mark_slot(struct tcroce_send_wqe *wqe);
-__in_layer void stock_amend(struct tcroce_send_wqe *wqe);
+__in_layer bool stock_amend(struct tcroce_send_wqe *wqe);
 
 /* strict.c */
-__in_layer void strict_pop(struct tcroce_qp *qp, bool succeeded, bool completes);
+__in_layer bool strict_delay_write(struct tcroce_qp *qp, const struct tcroce_access *access,
+				   const struct tcroce_arrival *arrival);
+__in_layer void strict_place(struct job *job);
+__in_layer void strict_settle(struct tcroce_qp *qp);
 
 /* rq.c */
 __in_layer bool rq_take(struct tcroce_rq *rq, struct tcroce_receive *receive);

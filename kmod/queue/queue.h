@@ -121,10 +121,8 @@ struct tcroce_sq {
 	u8 span_count;
 
 	bool failed;		/* a WQE has, so admit no more */
-	bool paused;		/* by the doorbell */
+	bool paused;		/* see tcroce_pause() */
 	bool strict;		/* see strict.c */
-	bool freed_by_poll;
-	u32 *sums;		/* of a strict process's buffers, by ring index */
 	spinlock_t post_lock;	/* a kernel consumer, in any context */
 };
 
@@ -229,6 +227,14 @@ struct tcroce_qp {
 	u32 held_bytes;
 };
 
+/* The QP sends no request for so long. A strict one sends no response either. */
+static inline void tcroce_pause(struct tcroce_qp *qp, u32 ns)
+{
+	if (!qp->sq.paused)
+		tcroce_resume_in(&qp->client, ns);
+	qp->sq.paused = true;
+}
+
 static inline struct tcroce_cq *to_tcroce_cq(struct ib_cq *ibcq)
 {
 	return ibcq ? container_of(ibcq, struct tcroce_cq, ibcq) : NULL;
@@ -278,7 +284,6 @@ void tcroce_queues_run(struct tcroce_qp *qp);
 void tcroce_control_send_delayed(struct tcroce_qp *qp);
 void tcroce_frames_refused(struct tcroce_qp *qp, const struct tcroce_refusals *refusals);
 bool tcroce_hold_free(struct tcroce_qp *qp, enum tcroce_side side);
-void tcroce_strict_posted(struct tcroce_qp *qp);
 
 /* For the verbs: */
 void tcroce_qp_set_state(struct tcroce_qp *qp, enum ib_qp_state state, enum ib_wc_status cause);

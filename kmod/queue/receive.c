@@ -146,6 +146,8 @@ static enum tcroce_verdict receive_send(struct tcroce_qp *qp, const struct tcroc
 	struct tcroce_cursor cursor __uninitialized;
 	int err = 0;
 
+	if (unlikely(qp->sq.strict))
+		strict_settle(qp);
 	if (!take_receive(qp, srq, pkt->srqn))
 		return VERDICT_NO_RECEIVE;
 	if (receive->malformed)
@@ -220,7 +222,8 @@ static enum tcroce_verdict receive_write(struct tcroce_qp *qp, const struct tcro
 			return VERDICT_NO_ACCESS;
 	}
 	tcroce_cursor_on_range(&cursor, &access);
-	err = tcroce_place(&cursor, arrival);
+	err = unlikely(qp->sq.strict) && strict_delay_write(qp, &access, arrival) ? 0 :
+	      tcroce_place(&cursor, arrival);
 	if (err)
 		return err == -EAGAIN ? VERDICT_PAGING : VERDICT_NO_ACCESS;
 

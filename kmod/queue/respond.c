@@ -10,12 +10,6 @@
 
 #define MAX_DUPLICATE_JOBS	(TCROCE_MAX_RD_ATOMIC + 64)
 
-struct job {
-	struct list_head list;
-	struct tcroce_message msg;
-	struct tcroce_access source;	/* of a READ */
-};
-
 static bool is_duplicate(const struct job *job)
 {
 	return job->msg.flags & NOTE_RESENT;
@@ -28,6 +22,7 @@ static u8 *job_counter(struct tcroce_qp *qp, const struct job *job)
 
 static void free_job(struct tcroce_qp *qp, struct job *job)
 {
+	strict_place(job);
 	--*job_counter(qp, job);
 	list_del(&job->list);
 	kfree(job);
@@ -108,8 +103,10 @@ void responses_run(struct tcroce_qp *qp)
 	struct job *job, *next;
 	struct sk_buff *skb;
 
+	if (qp->sq.strict && qp->sq.paused)
+		return;
 	list_for_each_entry_safe(job, next, &qp->resp.jobs, list) {
-		int err = serve(qp, job);
+		int err = job->msg.op == OP_WRITE ? 0 : serve(qp, job);
 
 		/* The programs have done with such a QP. */
 		if (err == -EACCES && qp->attr.qp_state == IB_QPS_ERR)
@@ -221,7 +218,10 @@ static void start_job(struct tcroce_qp *qp, struct job *job)
 {
 	struct job *waiting;
 
-	if (list_empty(&qp->resp.jobs) && !serve(qp, job))
+	/* A strict QP answers late, so that a requester which sends too many is found out. */
+	if (list_empty(&qp->resp.jobs) && qp->sq.strict)
+		tcroce_pause(qp, TCROCE_STRICT_PAUSE_NS);
+	else if (list_empty(&qp->resp.jobs) && !serve(qp, job))
 		return;
 	waiting = tcroce_alloc(&qp->client, sizeof(*job));
 	if (!waiting)
@@ -265,7 +265,10 @@ enum tcroce_verdict tcroce_respond(struct tcroce_qp *qp, const struct tcroce_arr
 		return VERDICT_INVALID;
 	if (!roce_needs_response(pkt->op))
 		return tcroce_invalid(pkt);
-	if (!duplicate && qp->resp.fresh_jobs >= tcroce_responder_depth(&qp->attr))
+	if (unlikely(qp->sq.strict))
+		strict_settle(qp);
+	if (!duplicate && qp->resp.fresh_jobs >=
+	    (qp->sq.strict ? qp->attr.max_dest_rd_atomic : tcroce_responder_depth(&qp->attr)))
 		return tcroce_draft(VERDICT_INVALID, WHY(too_many_reads, qp->attr.max_dest_rd_atomic));
 	if (duplicate && qp->resp.duplicate_jobs == MAX_DUPLICATE_JOBS)
 		return VERDICT_IGNORED;

@@ -208,7 +208,7 @@ void sender_run(struct tcroce_qp *qp)
 			return;
 	} while (blocked && head != sq->head && sq->head == sq->tail && budget >= 0);
 
-	if (blocked && !sq->sums && !READ_ONCE(sq->ring.header->hint))
+	if (blocked && !READ_ONCE(sq->ring.header->hint))
 		tcroce_ring_set_hint(&sq->ring, TCROCE_SQ_POLLING);
 	if (next_psn != sq->next_psn)
 		sq_publish(qp);

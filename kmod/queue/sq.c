@@ -54,8 +54,6 @@ void sq_reset(struct tcroce_qp *qp)
 	sq->head = 0;
 	sq_start(qp, 0);
 	tcroce_ring_reset(&sq->ring);
-	if (sq->sums)
-		memset32(sq->sums, 0, sq->ring.mask + 1);
 	if (qp->stock)
 		tcroce_stock_mark_ring(&sq->ring);
 }
@@ -179,10 +177,9 @@ bool sq_admit(struct tcroce_qp *qp)
 	u32 next = tcroce_ring_next(&sq->ring, sq->tail);
 	struct tcroce_wr *wr = &sq->wrs[sq->tail];
 	const struct wr_kind *kind;
+	bool spoilt = qp->stock && !stock_amend(wqe);
 	u32 opcode, send_flags;
 
-	if (qp->stock)
-		stock_amend(wqe);
 	opcode = READ_ONCE(wqe->opcode);
 	send_flags = READ_ONCE(wqe->send_flags);
 	if (sq->failed || next == sq->head || must_wait(sq, opcode, send_flags))
@@ -196,7 +193,10 @@ bool sq_admit(struct tcroce_qp *qp)
 	};
 	kind = &wr_kinds[wr->opcode];
 	if (!(kind->transports & BIT(qp->tx.transport >> 5)))
-		wr->fault = tcroce_fault(&qp->client, wrong_opcode, qp->type, opcode);
+		wr->fault = opcode == TCROCE_WR_FAIL ? tcroce_fault(&qp->client, on_purpose) :
+			    tcroce_fault(&qp->client, wrong_opcode, qp->type, opcode);
+	else if (spoilt)
+		wr->fault = tcroce_blame(&qp->client);
 	else if (kind->op == OP_NONE)
 		wr->fault = run_local(qp, wr, wqe);
 	else if (roce_needs_response(kind->op))
@@ -223,13 +223,13 @@ void sq_pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_status 
 	bool completes = status || wr->flags & WR_SIGNALED;
 	u64 wr_id = wqe->wr_id;
 
-	if (unlikely(sq->strict)) {
-		strict_pop(qp, !status, completes);
-	} else {
-		if (qp->stock)
-			stock_mark_slot(wqe);
+	if (qp->stock)
+		stock_mark_slot(wqe);
+	/* As on a NIC, only a completion frees the slots of a strict QP. */
+	if (unlikely(sq->strict))
+		WRITE_ONCE(sq->ring.header->finished, next);
+	if (likely(!sq->strict) || (completes && !READ_ONCE(sq->ring.header->freed_by_poll)))
 		tcroce_ring_consumed(&sq->ring, next);
-	}
 	if (sq->cursor == sq->head)
 		sq->cursor = next;
 	sq->head = next;
@@ -244,7 +244,7 @@ void sq_pop(struct tcroce_qp *qp, const struct tcroce_wr *wr, enum ib_wc_status 
 			.byte_len = status ? 0 : wr->length,
 		};
 
-		if (unlikely(sq->freed_by_poll))
+		if (unlikely(sq->strict))
 			wc.src_qp = tcroce_ring_lagging(&sq->ring, next);
 		cq_post(qp, qp->send_cq, &wc, false);
 	}

@@ -21,32 +21,31 @@ void tcroce_stock_mark_ring(const struct tcroce_ring *ring)
 		stock_mark_slot(tcroce_ring_slot(ring, i));
 }
 
-/* Rewrites the WQE as our provider would have it, or so that it fails. It is checked afterwards. */
-void stock_amend(struct tcroce_send_wqe *wqe)
+/* Rewrites the WQE as our provider would have it. Returns false, with a reason drafted, if it cannot. */
+bool stock_amend(struct tcroce_send_wqe *wqe)
 {
 	if (wqe->stock_mark)
-		return;
+		return true;
 
 	switch (wqe->opcode) {
 	case IB_WR_FLUSH:
 		wqe->flush.length = wqe->inline_length;
-		return;
+		return true;
 	case IB_WR_RDMA_READ:
 	case IB_WR_ATOMIC_CMP_AND_SWP:
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
 		/* Inline data is no place to put a result. */
-		if (!wqe->num_sge && wqe->inline_length)
-			wqe->num_sge = U32_MAX;
-		return;
+		return wqe->num_sge || !wqe->inline_length ||
+		       tcroce_draft(false, WHY(bad_work_request, VERB_post_send));
 	}
 
 	/* The flag is whatever the application had in wr_flags. */
 	if (wqe->num_sge) {
 		wqe->send_flags &= ~IB_SEND_INLINE;
-		return;
+		return true;
 	}
 	wqe->send_flags |= IB_SEND_INLINE;
 	/* Before rdma-core 64, ibv_wr_set_inline_data_list() drops the length of what it copies. */
-	if (!wqe->inline_length && wqe->sge->addr != NO_DATA)
-		wqe->inline_length = U32_MAX;
+	return wqe->inline_length || wqe->sge->addr == NO_DATA ||
+	       tcroce_draft(false, WHY(inline_list_lost));
 }

@@ -7,9 +7,6 @@
  */
 #include "private.h"
 
-/* Gives a strict process the time to spoil a buffer that it has posted. */
-#define STRICT_PAUSE_NS	NSEC_PER_MSEC
-
 /* For so long after a kernel consumer has posted behind an unfinished request, it counts as busy. */
 #define BUSY_JIFFIES	(HZ / 10)
 
@@ -33,13 +30,6 @@ static bool looks_like_stream(const struct tcroce_sq *sq, struct tcroce_cq *cq)
 		return false;
 	return sq->head != sq->tail || !(last_admitted(sq)->flags & WR_SIGNALED) ||
 	       cq->producer == cq->pause.completions || cq->producer != tcroce_ring_consumer(&cq->ring);
-}
-
-static void begin_pause(struct tcroce_qp *qp, u32 ns)
-{
-	if (!qp->sq.paused)
-		tcroce_resume_in(&qp->client, ns);
-	qp->sq.paused = true;
 }
 
 /* Marks the listed QPs as ready, and returns their number. The list's count becomes @count. */
@@ -95,9 +85,9 @@ static bool consider_pause(struct tcroce_qp *qp, struct tcroce_cq *cq)
 {
 	struct tcroce_pause *pause = &cq->pause;
 
-	if (unlikely(qp->sq.sums)) {
-		tcroce_strict_posted(qp);
-		begin_pause(qp, STRICT_PAUSE_NS);
+	if (unlikely(qp->sq.strict)) {
+		tcroce_pause(qp, READ_ONCE(qp->sq.ring.header->pause_ns) %
+				 (2 * TCROCE_STRICT_PAUSE_NS) ?: TCROCE_STRICT_PAUSE_NS);
 		return false;
 	}
 	guard(spinlock)(&cq->lock);
@@ -108,7 +98,7 @@ static bool consider_pause(struct tcroce_qp *qp, struct tcroce_cq *cq)
 	pause->completions = cq->producer;
 	qp->resp.heard = false;
 	if (pause->streak > PAUSE_STREAK) {
-		begin_pause(qp, pause->ns);
+		tcroce_pause(qp, pause->ns);
 		empty_list(cq, TCROCE_LIST_OPEN);
 		runner_of(qp)->ends_pause = true;
 	}

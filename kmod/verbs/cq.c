@@ -225,9 +225,29 @@ static int tcroce_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
+/* For "tcroce doctor" and "rdma -dd resource show cq": will the owner hear of what is waiting? */
+static int describe_cq(struct sk_buff *message, struct ib_cq *ibcq)
+{
+	struct nlattr *table = nla_nest_start(message, RDMA_NLDEV_ATTR_DRIVER);
+	struct tcroce_cq *cq = to_tcroce_cq(ibcq);
+	u32 consumer;
+
+	guard(spinlock_bh)(&cq->lock);
+	consumer = tcroce_ring_consumer(&cq->ring);
+	if (!table || rdma_nl_put_driver_u32(message, "consumer", consumer) ||
+	    rdma_nl_put_driver_u32(message, "waiting",
+				   tcroce_ring_count(&cq->ring, consumer, cq->producer)) ||
+	    rdma_nl_put_driver_u32(message, "armed", tcroce_ring_hint(&cq->ring)) ||
+	    rdma_nl_put_driver_u32(message, "channel", cq->user && ibcq->cq_context))
+		return -EMSGSIZE;
+	nla_nest_end(message, table);
+	return 0;
+}
+
 const struct ib_device_ops tcroce_cq_ops = {
 	.create_cq = tcroce_create_cq,
 	.destroy_cq = tcroce_destroy_cq,
+	.fill_res_cq_entry = describe_cq,
 	.modify_cq = tcroce_modify_cq,
 	.poll_cq = tcroce_poll_cq,
 	.req_notify_cq = tcroce_req_notify_cq,

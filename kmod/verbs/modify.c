@@ -6,7 +6,7 @@
 #define MAX_TIMER_CODE	31
 #define MAX_RETRIES	7
 
-static int check_values(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask, u32 most_reads)
+static int check_values(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask)
 {
 	const struct {
 		int bit;
@@ -17,8 +17,8 @@ static int check_values(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 		RANGE(PORT, port_num, TCROCE_PORT, TCROCE_PORT),
 		RANGE(PKEY_INDEX, pkey_index, 0, 0),
 		RANGE(PATH_MTU, path_mtu, IB_MTU_256, IB_MTU_4096),
-		RANGE(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, most_reads),
-		RANGE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, most_reads),
+		RANGE(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, TCROCE_MAX_RD_ATOMIC),
+		RANGE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, TCROCE_MAX_RD_ATOMIC),
 		RANGE(TIMEOUT, timeout, 0, MAX_TIMER_CODE),
 		RANGE(MIN_RNR_TIMER, min_rnr_timer, 0, MAX_TIMER_CODE),
 		RANGE(RETRY_CNT, retry_cnt, 0, MAX_RETRIES),
@@ -116,7 +116,7 @@ static int tcroce_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	struct tcroce_provisions new = {};
 	int err;
 
-	err = check_values(ibqp, attr, mask, limits_for(udata)->rd_atomic);
+	err = check_values(ibqp, attr, mask);
 	if (err)
 		return err;
 

@@ -51,9 +51,9 @@ static int tcroce_query_port(struct ib_device *ibdev, u32 port, struct ib_port_a
 	attr->qkey_viol_cntr = SUM(drops.bad_qkey);
 
 	/* The core complains in the log about an interface that has no speed to tell. */
-	attr->active_speed = IB_SPEED_SDR;
-	attr->active_width = IB_WIDTH_1X;
-	if (tells_speed(dev->ndev))
+	attr->active_speed = dev->config->active_speed ?: IB_SPEED_SDR;
+	attr->active_width = dev->config->active_width ?: IB_WIDTH_1X;
+	if (!dev->config->active_speed && tells_speed(dev->ndev))
 		ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
 	return 0;
 }

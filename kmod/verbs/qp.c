@@ -24,20 +24,19 @@ static int check_cap(struct ib_device *ibdev, enum tcroce_field field, u32 value
 	return value > most ? tcroce_refused(ibdev, 0, -EINVAL, WHY(cap_too_large, field, value, most)) : 0;
 }
 
-static int check_caps(struct ib_device *ibdev, const struct ib_qp_init_attr *init,
-		      const struct limits *most)
+static int check_caps(struct ib_device *ibdev, const struct ib_qp_init_attr *init)
 {
 	const struct ib_qp_cap *cap = &init->cap;
 	int err = 0;
 
 	if (has_sq(init))
-		err = check_cap(ibdev, FIELD_max_send_wr, cap->max_send_wr, most->wr) ?:
-		      check_cap(ibdev, FIELD_max_send_sge, cap->max_send_sge, most->sge) ?:
-		      check_cap(ibdev, FIELD_max_inline_data, cap->max_inline_data, most->inline_data);
+		err = check_cap(ibdev, FIELD_max_send_wr, cap->max_send_wr, TCROCE_MAX_WR) ?:
+		      check_cap(ibdev, FIELD_max_send_sge, cap->max_send_sge, TCROCE_MAX_SGE) ?:
+		      check_cap(ibdev, FIELD_max_inline_data, cap->max_inline_data, TCROCE_MAX_INLINE);
 	if (err || !has_rq(init))
 		return err;
-	return check_cap(ibdev, FIELD_max_recv_wr, cap->max_recv_wr, most->wr) ?:
-	       check_cap(ibdev, FIELD_max_recv_sge, cap->max_recv_sge, most->sge);
+	return check_cap(ibdev, FIELD_max_recv_wr, cap->max_recv_wr, TCROCE_MAX_WR) ?:
+	       check_cap(ibdev, FIELD_max_recv_sge, cap->max_recv_sge, TCROCE_MAX_SGE);
 }
 
 static int check_init(const struct ib_qp_init_attr *init, bool user)
@@ -91,20 +90,12 @@ static size_t plan_rq(struct tcroce_qp *qp, const struct ib_qp_cap *wanted)
 }
 
 /* A strict QP gets what it has asked for, and no more. */
-static int make_strict(struct tcroce_qp *qp, const struct ib_qp_cap *wanted,
-		       const struct tcroce_context *context)
+static void make_strict(struct tcroce_qp *qp, const struct ib_qp_cap *wanted)
 {
-	struct tcroce_sq *sq = &qp->sq;
-
-	tcroce_ring_narrow(&sq->ring, wanted->max_send_wr, true);
+	tcroce_ring_narrow(&qp->sq.ring, wanted->max_send_wr, true);
 	qp->attr.cap.max_send_wr = wanted->max_send_wr;
 	qp->attr.cap.max_send_sge = wanted->max_send_sge;
 	qp->attr.cap.max_inline_data = wanted->max_inline_data;
-	if (!context)
-		return 0;
-	sq->freed_by_poll = context->native;
-	sq->sums = kvcalloc(sq->ring.mask + 1, sizeof(*sq->sums), GFP_KERNEL_ACCOUNT);
-	return sq->sums ? 0 : -ENOMEM;
 }
 
 /* Both rings share an area, unless the stock provider has to map them one by one. */
@@ -123,12 +114,12 @@ static int create_rings(struct tcroce_qp *qp, const struct ib_qp_init_attr *init
 	areas[0] = tcroce_area_create(context, sq_size + (apart ? 0 : rq_size), 0);
 	if (apart && rq_size)
 		areas[1] = tcroce_area_create(context, rq_size, 0);
-	if (!qp->sq.wrs || !areas[0] || (rq_size && !areas[apart]) ||
-	    (qp->sq.strict && make_strict(qp, &init->cap, context)))
+	if (!qp->sq.wrs || !areas[0] || (rq_size && !areas[apart]))
 		return -ENOMEM;
 
+	if (qp->sq.strict)
+		make_strict(qp, &init->cap);
 	tcroce_ring_place(&qp->sq.ring, areas[0]->memory);
-	qp->sq.ring.header->freed_by_poll = qp->sq.freed_by_poll;
 	qp->stock = apart;
 	if (qp->stock)
 		tcroce_stock_mark_ring(&qp->sq.ring);
@@ -183,7 +174,6 @@ static void free_qp(struct tcroce_qp *qp)
 	tcroce_area_destroy(to_tcroce_ibqp(qp->ibqp)->areas[1]);
 	tcroce_peer_put(qp->place.peer);
 	kvfree(qp->sq.wrs);
-	kvfree(qp->sq.sums);
 	kfree(qp->sq.spans);
 	kfree(qp->resp.replays);
 	kfree(qp->resp.receive);
@@ -254,7 +244,7 @@ static int tcroce_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	struct tcroce_qp *qp;
 	int err;
 
-	err = check_init(init, user) ?: check_caps(ibqp->device, init, limits_for(udata)) ?:
+	err = check_init(init, user) ?: check_caps(ibqp->device, init) ?:
 	      tcroce_quota_take(ibqp->device, QUOTA_QP, user);
 	if (err)
 		return err;

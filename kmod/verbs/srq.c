@@ -14,11 +14,10 @@ static void limit_work(struct work_struct *work)
 static struct tcroce_area *create_queue(struct ib_device *ibdev, struct tcroce_rq *rq, u32 max_wr,
 					u32 max_sge, struct ib_udata *udata)
 {
-	const struct limits *most = limits_for(udata);
 	struct tcroce_area *area;
 
-	if (tcroce_check_range(ibdev, 0, FIELD_max_wr, max_wr, 1, most->wr) ||
-	    tcroce_check_range(ibdev, 0, FIELD_max_sge, max_sge, 0, most->sge))
+	if (tcroce_check_range(ibdev, 0, FIELD_max_wr, max_wr, 1, TCROCE_MAX_WR) ||
+	    tcroce_check_range(ibdev, 0, FIELD_max_sge, max_sge, 0, TCROCE_MAX_SGE))
 		return ERR_PTR(-EINVAL);
 	area = tcroce_area_create(tcroce_udata_context(udata),
 				  tcroce_rq_plan(rq, max_wr, max_sge, tcroce_is_strict(ibdev, udata)), 0);
