@@ -23,7 +23,12 @@ _tcroce() {
 	allow) options=--any ;;
 	fault) options='--direction --qp --opcode --probability --seed --nth --time' device_at=3 ;;
 	stats) options='--qp --json' ;;
-	doctor | status) options=--json ;;
+	check)
+		options='--json --suppress --seed --timeout --like --hca --vendor --fail --sweep'
+		device_at=0
+		;;
+	doctor) options='--since --json' ;;
+	status) options=--json ;;
 	top) options='--interval --count' ;;
 	trace) options='--qp --count --json' ;;
 	cdi | drop-in | help | reasons | reload | unload) device_at=0 ;;
@@ -31,15 +36,19 @@ _tcroce() {
 
 	case $COMP_CWORD:$command:$last in
 	1:*)
-		words='add allow cdi del doctor drop-in fault help metrics reasons reload set stats'
-		words+=' status top trace unload'
+		words='add allow cdi check del doctor drop-in fault help metrics reasons reload set'
+		words+=' stats status top trace unload'
 		;;
 	*:--type) words='tcroce rxe' ;;
 	*:--direction) words='rx tx' ;;
 	*:--name | *:--qp | *:--opcode | *:--probability | *:--seed | *:--nth) ;;
-	*:--interval | *:--count | *:--time) ;;
+	*:--interval | *:--count | *:--time | *:--since | *:--timeout | *:--hca | *:--fail) ;;
+	*:--like) words='connectx-6 thor thor2 e810 ionic erdma portable' ;;
+	*:--vendor) words=like ;;
+	*:check:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") ;;
+	*:set:speed) words='auto 10 25 40 50 100 200 400 800' ;;
 	2:fault:*) words='drop corrupt rnr delay reorder error flap fatal list clear' ;;
-	2:reload:*) mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
+	2:reload:* | *:check:--json | *:--suppress) mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
 	*:set:segmentation) words='auto kernel device none' ;;
 	*:set:recovery | *:set:congestion | *:set:strict | *:set:firewall | *:set:full-frames)
 		words='on off' ;;
@@ -51,7 +60,7 @@ _tcroce() {
 		elif ((COMP_CWORD == device_at)); then
 			_tcroce_names infiniband "$word"
 		elif [[ $command == set ]]; then
-			words='segmentation recovery congestion strict firewall full-frames'
+			words='segmentation recovery congestion strict firewall full-frames speed'
 		else
 			words=$options
 		fi

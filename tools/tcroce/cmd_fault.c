@@ -29,35 +29,13 @@ static const unsigned int options_of[] = {
 	[REORDER] = MATCHES | O(TIME), [ERROR] = O(QP), [FLAP] = O(TIME), [CLEAR] = 0,
 };
 
-static int parse_time(const char *arg, __u32 most_us, __u32 *us)
+static int parse_delay(const char *arg, __u32 most_us, struct tcroce_fault_entry *rule)
 {
-	char *unit;
-	double time = strtod(arg, &unit);
+	__u64 us = 0;
+	int err = parse_time(arg, most_us, &us);
 
-	unit += strspn(unit, " ");
-	time *= !strcasecmp(unit, "s") ? 1e6 : !strcasecmp(unit, "ms") ? 1e3 : !strcasecmp(unit, "us");
-	if (!(time >= 1 && time <= most_us))
-		return fail(EUSAGE, "the time must be from 1us to %us and have its unit, as 5ms has; not %s.",
-			    most_us / 1000000, quoted(arg));
-	*us = time + 0.5;
-	return 0;
-}
-
-static int parse_probability(const char *arg, __u32 *ppm)
-{
-	char *end;
-	double share = strtod(arg, &end);
-
-	if (!strcmp(end, "%"))
-		share /= 100;
-	else if (*end)
-		share = 0;
-	if (!(share * TCROCE_PPM >= 0.5 && share <= 1))
-		return fail(EUSAGE,
-			    "the probability must be from 0.000001 to 1, or a percentage, not %s.",
-			    quoted(arg));
-	*ppm = share * TCROCE_PPM + 0.5;
-	return 0;
+	rule->delay_us = us;
+	return err;
 }
 
 static int parse_rule(const struct args *args, struct tcroce_fault_entry *rule)
@@ -81,7 +59,7 @@ static int parse_rule(const struct args *args, struct tcroce_fault_entry *rule)
 	err = parse_probability(option[OPT_PROBABILITY] ?: rule->action == FAULT_REORDER ? "25%" : "1",
 				&rule->ppm);
 	if (!err && rule->action >= FAULT_DELAY)
-		err = parse_time(option[OPT_TIME] ?: "5ms", MAX_DELAY_US, &rule->delay_us);
+		err = parse_delay(option[OPT_TIME] ?: "5ms", MAX_DELAY_US, rule);
 	err = err ?: parse_number("the seed", option[OPT_SEED] ?: "1", 0, UINT_MAX, &seed);
 	if (!err && option[OPT_NTH])
 		err = parse_number("--nth", option[OPT_NTH], 1, UINT_MAX, &nth);
@@ -132,7 +110,7 @@ static int act(const struct args *args, enum deed deed)
 	if (deed <= REORDER)
 		err = parse_rule(args, &rule);
 	if (deed == FLAP)
-		err = parse_time(args->option[OPT_TIME] ?: "1s", MAX_FLAP_US, &rule.delay_us);
+		err = parse_delay(args->option[OPT_TIME] ?: "1s", MAX_FLAP_US, &rule);
 	err = err ?: device_get(args->word[1], &dev);
 	if (!err && args->qpn)
 		err = require_qp(&(struct devices) { &dev, 1 }, args->qpn);

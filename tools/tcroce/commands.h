@@ -20,6 +20,7 @@ enum option_id {
 	OPT_PROBABILITY,
 	OPT_QP,
 	OPT_SEED,
+	OPT_SINCE,
 	OPT_TIME,
 	OPT_TYPE,
 	OPTIONS
@@ -39,6 +40,7 @@ int cmd_add(const struct args *args);
 int cmd_allow(const struct args *args);
 int cmd_attach(const struct args *args);
 int cmd_cdi(const struct args *args);
+int cmd_check(const struct args *args);
 int cmd_del(const struct args *args);
 int cmd_doctor(const struct args *args);
 int cmd_drop_in(const struct args *args);
@@ -52,6 +54,9 @@ int cmd_status(const struct args *args);
 int cmd_top(const struct args *args);
 int cmd_trace(const struct args *args);
 int cmd_unload(const struct args *args);
+
+/* For what getopt_long() has found in the command line of the command *@argv. --help exits. */
+int bad_option(char **argv, int found);
 
 /* For the commands that add and delete devices. */
 int cdi_update(bool aloud);

@@ -84,3 +84,24 @@ bool ignores_own_arp(const struct device *dev, struct tcroce_why *why)
 {
 	return netns_call(dev->entry.netns, find_unanswered, &(struct search){ dev, why }) > 0;
 }
+
+/* An interface on top of the device's, such as an ipvlan, gets its frames through it by right. */
+static int find_holder(void *arg)
+{
+	const struct search *search = arg;
+	struct gid gid = {};
+	struct link holder;
+
+	memcpy(&gid.gid, &search->why->value[WHY_AT(misdirected, address)], sizeof(gid.gid));
+	gids_find_holders(&gid, 1);
+	return *gid.holder && !link_get(if_nametoindex(gid.holder), &holder) &&
+	       holder.ifindex != search->dev->link.ifindex &&
+	       (holder.parent != search->dev->link.ifindex || !strcmp(holder.kind, "veth"));
+}
+
+bool answered_arp_for_another(const struct device *dev, const struct tcroce_why *why)
+{
+	struct tcroce_why copy = *why;
+
+	return netns_call(dev->entry.netns, find_holder, &(struct search){ dev, &copy }) > 0;
+}

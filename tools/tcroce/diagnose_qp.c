@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Why a QP is stuck. Loss and RNR NAKs are part of normal life, so it counts as
+ * Why a QP is stuck or slow. Loss and RNR NAKs are part of normal life, so it counts as
  * stuck only if it got nowhere between two readings.
  */
 #include <netinet/in.h>
@@ -15,6 +15,10 @@
 
 /* UDP, BTH, RETH, immediate data and ICRC. */
 #define ROCE_HEADERS (8 + 12 + 16 + 4 + 4)
+
+/* With a shorter RNR timer, it is the receiver's own work that sets the pace. */
+#define LONG_RNR_US	10000
+#define OFTEN		3
 
 struct route {
 	const struct tcroce_gid *to;
@@ -100,4 +104,50 @@ bool qp_is_stuck(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry 
 	};
 	return why->reason == REASON_peer_has_no_receive || why->reason == REASON_other_psns ||
 	       now->rx_packets == then->rx_packets;
+}
+
+static bool mostly_waits(__u64 times_now, __u64 times_before, __u64 wait_us, __u64 watched_ns)
+{
+	return times_now >= OFTEN && 2 * (times_now - times_before) * wait_us * 1000 >= watched_ns;
+}
+
+/* The first pause of a wait is the one that the peer asked for, and is exactly a timer's value. */
+static __u64 rnr_pause_asked_us(const struct tcroce_retry *retry)
+{
+	for (__u32 code = 0; code <= AETH_VALUE_MASK && retry->awaits_receive; code++)
+		if (retry->paused_ns - retry->began_ns == roce_rnr_us(code) * 1000ull)
+			return roce_rnr_us(code);
+	return 0;
+}
+
+bool qp_is_slow(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry *before,
+		__u64 watched_ns, struct tcroce_why *why)
+{
+	const struct tcroce_counters *now = &qp->counters, *then = &before->counters;
+	__u64 asked_us = rnr_pause_asked_us(&qp->requester.retry) ?: rnr_pause_asked_us(&before->requester.retry);
+	__u64 rnr_us = roce_rnr_us(qp->min_rnr_timer), timeout_us = (4096ull << qp->timeout % 32) / 1000;
+	bool sends = qp->requester.unacked_psn != before->requester.unacked_psn;
+
+	if (qp->responder.epsn != before->responder.epsn && rnr_us >= LONG_RNR_US &&
+	    mostly_waits(now->rnr_naks_sent, then->rnr_naks_sent, rnr_us, watched_ns))
+		*why = WHY(slow_rnr, qp->min_rnr_timer, rnr_us);
+	else if (sends && asked_us >= LONG_RNR_US &&
+		 mostly_waits(now->rnr_naks_received, then->rnr_naks_received, asked_us, watched_ns))
+		*why = WHY(slow_peer, qp->peer_qpn, asked_us);
+	else if (sends && mostly_waits(now->timeouts, then->timeouts, timeout_us, watched_ns))
+		*why = WHY(slow_timeouts, qp->timeout, timeout_us);
+	else
+		return false;
+	why->peer = qp->peer_gid;
+	return true;
+}
+
+/* The module records this too, but for only a few QPs of each peer. */
+bool qp_lacks_receives(const struct tcroce_qp_entry *qp, const struct tcroce_qp_entry *before,
+		       struct tcroce_why *why)
+{
+	*why = (struct tcroce_why){ .reason = REASON_no_receive_yet, .peer = qp->peer_gid };
+	return qp->responder.epsn == before->responder.epsn && !qp->responder.stalled_ns &&
+	       (before->responder.nak_sent & AETH_KIND_MASK) == AETH_RNR &&
+	       qp->counters.rnr_naks_sent > before->counters.rnr_naks_sent;
 }

@@ -35,6 +35,16 @@ void findings_add_seen(struct findings *findings, const struct tcroce_qp_entry *
 	memcpy(entry->record.owner, qp->owner, sizeof(qp->owner));
 }
 
+void findings_add_for_process(struct findings *findings, __u32 pid, const struct tcroce_why *why)
+{
+	struct tcroce_qp_entry owner = { .pid = pid };
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/comm", pid);
+	read_line(path, owner.owner, sizeof(owner.owner));
+	findings_add_seen(findings, &owner, why);
+}
+
 static bool is_silence(__u32 reason)
 {
 	return reason == REASON_never_answered || reason == REASON_fell_silent ||

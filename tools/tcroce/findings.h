@@ -21,6 +21,7 @@ struct findings {
 void findings_add_words(struct findings *findings, const struct finding *words);
 void findings_add_seen(struct findings *findings, const struct tcroce_qp_entry *qp,
 		       const struct tcroce_why *why);
+void findings_add_for_process(struct findings *findings, __u32 pid, const struct tcroce_why *why);
 void findings_drop_symptoms(struct findings *findings);
 unsigned int findings_problems(const struct findings *findings);
 void findings_print(const struct findings *findings, const char *subject, __u64 now_ns);

@@ -30,7 +30,7 @@ static const struct command {
 	{ "cdi", cmd_cdi, 0, 0, 0, "", "Describe the devices to container runtimes, and name them" },
 	{ "set", cmd_set, 1, INT_MAX, 0,
 	  "DEV [segmentation auto|kernel|device|none] [recovery on|off] [congestion on|off]\n"
-	  "                  [strict on|off] [firewall on|off] [full-frames on|off]",
+	  "                  [strict on|off] [firewall on|off] [full-frames on|off] [speed auto|GBPS]",
 	  "Change or show a device's settings" },
 	{ "status", cmd_status, 0, 1, O(JSON), "[DEV] [--json]",
 	  "Show whether devices can carry traffic, and their GIDs", true },
@@ -41,8 +41,13 @@ static const struct command {
 	{ "metrics", cmd_metrics, 0, 1, 0, "[DEV]", "Print the counters for Prometheus" },
 	{ "trace", cmd_trace, 0, 1, O(QP) | O(COUNT) | O(JSON), "[DEV] [--qp N] [--count N] [--json]",
 	  "Show packets and state changes as they happen" },
-	{ "doctor", cmd_doctor, 0, 1, O(JSON), "[DEV] [--json]",
+	{ "doctor", cmd_doctor, 0, 1, O(SINCE) | O(JSON), "[DEV] [--since TIME|@SECONDS] [--json]",
 	  "Find what is wrong, and say what to do" },
+	{ "check", cmd_check, 1, INT_MAX, 0,
+	  "[--json FILE] [--suppress FILE] [--seed N] [--timeout TIME]\n"
+	  "                    [--like NAME|FILE [--hca NAME]] [--vendor ID|like]\n"
+	  "                    [--fail WHAT]... [--sweep] -- COMMAND [ARGUMENT]...",
+	  "Run a program under strict rules, and report its RDMA mistakes", true },
 	{ "reasons", cmd_reasons, 0, 1, 0, "[NUMBER|NAME]",
 	  "Explain a vendor_err, or list all reasons", true },
 	{ "allow", cmd_allow, 1, INT_MAX, O(ANY), "DEV [PREFIX... | --any]",
@@ -71,6 +76,7 @@ static const struct option options[] = {
 	[OPT_PROBABILITY] = { "probability", required_argument },
 	[OPT_QP]	  = { "qp", required_argument },
 	[OPT_SEED]	  = { "seed", required_argument },
+	[OPT_SINCE]	  = { "since", required_argument },
 	[OPT_TIME]	  = { "time", required_argument },
 	[OPT_TYPE]	  = { "type", required_argument },
 	[OPTIONS]	  = { "help", no_argument, NULL, 'h' },
@@ -91,24 +97,39 @@ static void print_synopsis(FILE *out, const struct command *command)
 		command->synopsis);
 }
 
+static const struct command *command_named(const char *name)
+{
+	for_each(command, commands, ARRAY_SIZE(commands))
+		if (!strcmp(name, command->name))
+			return command;
+	return NULL;
+}
+
+int bad_option(char **argv, int found)
+{
+	if (found == 'h') {
+		print_synopsis(stdout, command_named(*argv));
+		printf("%s.\n", command_named(*argv)->summary);
+		exit(EXIT_SUCCESS);
+	}
+	if (found == ':')
+		return fail(EUSAGE, "%s needs a value.", quoted(argv[optind - 1]));
+	return fail(EUSAGE, "%s has no option %s.", *argv,
+		    quoted(optopt && optopt <= CHAR_MAX ? (char[]) { '-', optopt, 0 } : argv[optind - 1]));
+}
+
 static int parse(const struct command *command, int argc, char **argv, struct args *args)
 {
 	int found, id, err = 0;
 
+	/* Its options repeat, and end where those of its command begin. */
+	if (command->run == cmd_check) {
+		*args = (struct args){ .word = argv, .words = argc };
+		return 0;
+	}
 	while ((found = getopt_long(argc, argv, ":h", options, &id)) != -1) {
-		if (found == 'h') {
-			print_synopsis(stdout, command);
-			printf("%s.\n", command->summary);
-			exit(EXIT_SUCCESS);
-		}
-		if (found == ':')
-			return fail(EUSAGE, "%s needs a value.", quoted(argv[optind - 1]));
-		if (found && optopt)
-			return fail(EUSAGE, "%s has no option %s.", command->name,
-				    quoted((char[]) { '-', optopt, 0 }));
 		if (found)
-			return fail(EUSAGE, "%s has no option %s.", command->name,
-				    quoted(argv[optind - 1]));
+			return bad_option(argv, found);
 		if (!(command->options & 1 << id))
 			return fail(EUSAGE, "%s has no option --%s.", command->name,
 				    options[id].name);
@@ -144,6 +165,8 @@ static int run(const struct command *command, int argc, char **argv)
 	/* The module takes its helper's exit status for an errno. */
 	if (command->run == cmd_attach)
 		return -err;
+	if (command->run == cmd_check && err >= 0)
+		return err;
 	if (!err && (fflush(stdout) || ferror(stdout)) && !interrupted())
 		err = fail(EIO, "cannot write the output: %m.");
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -161,9 +184,8 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
 		return puts("tcroce " VERSION) < 0;
-	for_each(command, commands, ARRAY_SIZE(commands))
-		if (!strcmp(argv[1], command->name))
-			return run(command, argc - 1, argv + 1);
+	if (command_named(argv[1]))
+		return run(command_named(argv[1]), argc - 1, argv + 1);
 	complain("there is no command %s.\nList them with: tcroce help", quoted(argv[1]));
 	return EXIT_USAGE;
 }

@@ -52,6 +52,42 @@ int parse_qpn(const char *arg, __u32 *qpn)
 	return err;
 }
 
+int parse_time(const char *arg, __u64 most_us, __u64 *us)
+{
+	static const struct {
+		const char *name;
+		double us;
+	} units[] = { { "us", 1 }, { "ms", 1e3 }, { "s", 1e6 }, { "m", 60e6 }, { "min", 60e6 }, { "h", 3600e6 } };
+	char *name;
+	double number = strtod(arg, &name), time = 0;
+
+	for_each(unit, units, ARRAY_SIZE(units))
+		if (!strcasecmp(name + strspn(name, " "), unit->name))
+			time = number * unit->us;
+	if (!(time >= 1 && time <= most_us))
+		return fail(EUSAGE, "the time must be from 1us to %llus and have its unit, as 5ms has; not %s.",
+			    most_us / 1000000, quoted(arg));
+	*us = time + 0.5;
+	return 0;
+}
+
+int parse_probability(const char *arg, __u32 *ppm)
+{
+	char *end;
+	double share = strtod(arg, &end);
+
+	if (!strcmp(end, "%"))
+		share /= 100;
+	else if (*end)
+		share = 0;
+	if (!(share * 1e6 >= 0.5 && share <= 1))
+		return fail(EUSAGE,
+			    "the probability must be from 0.000001 to 1, or a percentage, not %s.",
+			    quoted(arg));
+	*ppm = share * 1e6 + 0.5;
+	return 0;
+}
+
 /* Returns the index of @arg in @words. */
 int parse_word(const char *what, const char *arg, const char *const *words, size_t count)
 {

@@ -27,6 +27,8 @@ __printf(1, 2) void complain(const char *fmt, ...);
 
 int parse_number(const char *what, const char *arg, __u64 min, __u64 max, __u64 *value);
 int parse_qpn(const char *arg, __u32 *qpn);
+int parse_time(const char *arg, __u64 most_us, __u64 *us);
+int parse_probability(const char *arg, __u32 *ppm);
 int parse_word(const char *what, const char *arg, const char *const *words, size_t count);
 char **split_words(char **words, const char *separators);
 

@@ -24,6 +24,8 @@ DKMS, the BPF programs, the libibverbs provider and the tcroce command.
 
 %install
 %{tcroce_top}/tools/packaging/lay-out %{_builddir}/parts %{buildroot} %{version} LAB=
+# Here every PATH has sbin, which may be the same directory as bin.
+rm %{buildroot}/usr/bin/tcroce
 
 %post
 if selinuxenabled 2>/dev/null; then
