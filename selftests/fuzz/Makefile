@@ -25,6 +25,12 @@ $(O)/rogue.bpf.o: rogue.bpf.c $(HEADERS)
 FUZZER := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 programs: $(O)/programs
 decoder: $(O)/decoder
+options: $(O)/options
+
+$(O)/options: options.c $(addprefix ../../tools/tcroce/,check/devinfo.c check/failures.c names.c \
+	      text.c util.c) $(HEADERS)
+	@mkdir -p $(O)
+	$(CLANG) $(COMMON) -D_GNU_SOURCE $(FUZZER) $(filter %.c,$^) -o $@
 
 $(O)/decoder: decoder.c $(addprefix ../../tools/tcroce/,decode.c gid.c json.c names.c text.c \
 	      util.c why.c) $(HEADERS)
@@ -37,4 +43,4 @@ $(O)/programs: programs.c mutate.c $(addprefix $(UNIT)/,frame.c helpers.c model.
 	$(CLANG) $(COMMON) -D_GNU_SOURCE -DTCROCE_ENV='"host_env.h"' $(FUZZER) \
 		-fno-sanitize-coverage=trace-cmp $(filter %.c,$^) -lz -o $@
 
-.PHONY: all programs decoder
+.PHONY: all programs decoder options

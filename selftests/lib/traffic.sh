@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Run the stock RDMA programs, with the server on host b and the client on host a.
 
+WRAPPER=()
+
 _listens() {
 	local hex
 
@@ -20,7 +22,7 @@ _listens_or_died() {
 }
 
 # start_pair PORT SERVER... -- CLIENT...: leave both running, as SERVER_PID and CLIENT_PID, with
-# their output in $TMP/server.log and $TMP/client.log.
+# their output in $TMP/server.log and $TMP/client.log. WRAPPER is a command to run both with.
 start_pair() {
 	local port=$1 server=()
 
@@ -32,10 +34,10 @@ start_pair() {
 	shift
 	echo "server: ${server[*]}"$'\n'"client: $*"
 	: >"$TMP/client.log"
-	spawn b "${server[@]}" >"$TMP/server.log" 2>&1
+	spawn b "${WRAPPER[@]}" "${server[@]}" >"$TMP/server.log" 2>&1
 	SERVER_PID=$!
 	wait_for _listens_or_died "$port" "$SERVER_PID"
-	spawn a "$@" >"$TMP/client.log" 2>&1
+	spawn a "${WRAPPER[@]}" "$@" >"$TMP/client.log" 2>&1
 	CLIENT_PID=$!
 }
 

@@ -8,7 +8,10 @@ CFLAGS ?= -O1 -g
 .PHONY: all
 all: $(O)/mistake
 
-$(O)/mistake: $(wildcard *.[ch] ../verbs/lib/* ../../bpf/include/* ../../kmod/abi.h) Makefile
+# The tests that need this one build it.
+$(O)/mistake-asan: CFLAGS += -fsanitize=address
+
+$(O)/mistake $(O)/mistake-asan: $(wildcard *.[ch] ../verbs/lib/* ../../bpf/include/* ../../kmod/abi.h) Makefile
 	@mkdir -p $(O)
 	$(CC) -std=gnu11 -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHAS_FLUSH=0 \
 		$(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -libverbs -pthread

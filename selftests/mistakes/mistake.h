@@ -21,6 +21,8 @@
 
 extern struct side a, b;
 extern int count;
+/* For programs that have a corrected twin, which a COUNT of 0 selects. */
+#define buggy	count
 /* The request that post() sends. */
 extern struct ibv_send_wr wr;
 extern struct ibv_sge sge;

@@ -46,11 +46,31 @@ libfabric() {
 mpi() {
 	local output
 
-	output=$(follow a mpi "$1" "PROGRAM=$BUILD/mpi-exchange" \
+	output=$(follow a mpi "$1" "PROGRAM=${2:-$BUILD/mpi-exchange}" \
 		 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
 		 "OMPI_MCA_plm_rsh_agent=$TOP/selftests/workloads/peer-shell")
 	expect_match "$output" 'rank 0: 0 wrong'
 	expect_match "$output" 'rank 1: 0 wrong'
+}
+
+# checked COMMAND...: with both ends under "tcroce check", whose status tells of errors.
+checked() {
+	# shellcheck disable=SC2034
+	local WRAPPER=(tcroce check --suppress "${KNOWN:-/dev/null}" --)
+
+	"$@"
+	grep '^tcroce check: 0 errors' "$TMP/server.log"
+	grep '^tcroce check: 0 errors' "$TMP/client.log"
+}
+
+# ucx_perftest marks its last PUT by writing to the buffer that earlier ones are still sent from.
+with_its_own_bug() {
+	KNOWN=$TOP/selftests/workloads/ucx-perftest.suppress checked ucx "Measure the protocol layer" \
+		TEST=ucp_put_bw SIZE=100000
+}
+
+checked_mpi() {
+	mpi "$1" "$TOP/selftests/workloads/checked-mpi-exchange"
 }
 
 # It has to come first, as the doctor remembers.
@@ -87,4 +107,16 @@ check libfabric_xrc on_the_device 50 libfabric rdm 'verbs;ofi_rxm' -xrc FI_VERBS
 	FI_OFI_RXM_USE_SRX=1
 check mpi_over_ucx on_the_device 1000 mpi "Run over UCX"
 check mpi_over_libfabric on_the_device 1000 mpi "Run over libfabric"
+for transport in rc_verbs ud_verbs; do
+	check checked_ucx_$transport checked ucx "Measure one transport" TRANSPORT=$transport TEST=am_lat
+done
+for test in tag_bw ucp_get; do
+	check checked_ucx_$test checked ucx "Measure the protocol layer" TEST=$test SIZE=100000
+done
+check checked_ucx_ucp_put_bw with_its_own_bug
+check checked_libfabric_msg checked libfabric msg verbs
+check checked_libfabric_dgram checked libfabric dgram verbs -dgram
+check checked_libfabric_rdm checked libfabric rdm 'verbs;ofi_rxm'
+check checked_mpi_over_ucx on_the_device 1000 checked_mpi "Run over UCX"
+check checked_mpi_over_libfabric on_the_device 1000 checked_mpi "Run over libfabric"
 finish

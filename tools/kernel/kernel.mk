@@ -10,7 +10,8 @@ short-tests := verifier preemption kernel-verbs 'life-changes:link*' drop-in 'to
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
 debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transport wire-recovery \
 	fuzz-frames life-changes life-removal net-links net-multicast net-containers preemption \
-	nic full-frames storage-quick:nvme reasons-mistakes strict command-upset firewall net-tunnels
+	nic full-frames storage-quick:nvme reasons-mistakes strict command-upset firewall net-tunnels \
+	'check:*_mr' 'check:cache_*' 'check:polls_*' 'check:reads_past*' 'doctor-waiting:*arms*'
 
 arm64-64k-tests := verbs kernel-verbs wire-transport wire-recovery large-pages other-architecture
 # perftest reads a counter that 32-bit ARM keeps from user space.
