@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What a device tells the RDMA core: its verbs, capabilities and limits. */
+#include <linux/pci.h>
 #include <net/addrconf.h>
 #include <rdma/ib_mad.h>
 
@@ -86,6 +87,16 @@ static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_mod
 	return 0;
 }
 
+/* The PCI function behind the interface, or NULL. A virtio NIC has another device in between. */
+static struct device *pci_function(struct net_device *ndev)
+{
+	struct device *device = ndev->dev.parent;
+
+	if (device && !dev_is_pci(device))
+		device = device->parent;
+	return device && dev_is_pci(device) ? device : NULL;
+}
+
 /* The last step of registration, at which the device cannot yet be removed. */
 static int enable_driver(struct ib_device *ibdev)
 {
@@ -93,7 +104,10 @@ static int enable_driver(struct ib_device *ibdev)
 
 	dev->entry->ib_index = ibdev->index;
 	tcroce_probe_soon(dev);
-	return 0;
+	if (ibdev->ops.uverbs_abi_ver != TCROCE_UVERBS_ABI_ON_PCI)
+		return 0;
+	/* Only a link, because a parent would have to stay in sysfs for as long as we do. */
+	return sysfs_create_link(&ibdev->dev.kobj, &pci_function(dev->ndev)->kobj, "device");
 }
 
 /* Scripts written for Soft-RoCE read the interface's name here. */
@@ -156,4 +170,6 @@ void describe_device(struct tcroce_dev *dev, bool drop_in)
 	if (TCROCE_HAS_ODP)
 		ib_set_device_ops(ibdev, &tcroce_paging_ops);
 	ibdev->ops.driver_id = drop_in ? RDMA_DRIVER_RXE : (enum rdma_driver_id)TCROCE_DRIVER_ID;
+	if (!drop_in && pci_function(dev->ndev))
+		ibdev->ops.uverbs_abi_ver = TCROCE_UVERBS_ABI_ON_PCI;
 }
