@@ -89,8 +89,8 @@ test: deps ## Run the quick tests in VMs [KERNEL, TESTS="file file:case"]
 test-full: export TEST_LEDGER = $(abspath build/ledger)
 test-full: deps ## Run every test, on every kernel; run again, it goes on where it stopped
 	@selftests/run --full $(if $(FULL_TARGETS),&& $(MAKE) -j1 $(FULL_TARGETS))
-	@awk '!/^@/ { n[/# SKIP/]++ } END { printf "In all: %d passed, %d skipped\n", n[0], n[1] }' \
-		$(TEST_LEDGER)/*.passed
+	@awk '{ p += $$1; s += $$2 } END { printf "In all: %d passed, %d skipped\n", p, s }' \
+		$(TEST_LEDGER)/*.total
 	@rm -r $(TEST_LEDGER)
 
 lint: ## Run the linters, and build with every warning as an error

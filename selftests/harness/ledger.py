@@ -36,7 +36,7 @@ class Ledger:
         self._prefix = _sources()[:16]
         self._setting = f"{os.environ['KERNEL']} {options}"
         folder.mkdir(parents=True, exist_ok=True)
-        for entry in folder.glob("*.passed"):
+        for entry in [*folder.glob("*.passed"), *folder.glob("*.total")]:
             if not entry.name.startswith(self._prefix):
                 entry.unlink()
 
@@ -52,3 +52,8 @@ class Ledger:
     def keep(self, test: Test, results: list[str]) -> None:
         """The last line tells a whole entry, and for which version of the file."""
         self._entry(test).write_text("\n".join([*results, f"@{test.digest}\n"]))
+
+    def keep_total(self, names: list[str], passed: int, skipped: int) -> None:
+        """For "make test-full" to add up. It includes the files that run after all others."""
+        key = hashlib.sha256(f"{self._setting} {names}".encode()).hexdigest()[:16]
+        (self._folder / f"{self._prefix}-{key}.total").write_text(f"{passed} {skipped}\n")

@@ -32,6 +32,10 @@ class Report:
         with self._lock:
             print(f"# {test}: {text.removeprefix('# ')}", flush=True)
 
+    def totals(self) -> tuple[int, int]:
+        """Passed, and skipped."""
+        return self._tally["ok"], self._tally["skipped"]
+
     def conclude(self) -> bool:
         """Print the totals. A run in which nothing passed is not a success."""
         tally = self._tally
