@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import children
-from host import CACHE, Error, locked, program, say
+from host import CACHE, NATIVE, Error, locked, program, say
 
 # Its backports have the newest kernel. The host may be any release, or another distribution.
 SUITE = "trixie"
@@ -87,15 +87,19 @@ class Apt:
 
 
 class Archive(Apt):
-    """A release of Debian, for x86-64, through an apt with a state and a configuration of its own.
+    """A release of Debian, through an apt with a state and a configuration of its own.
 
     The host's configuration is about the host's release. Its default release would not exist here,
     and its hooks would act on the host's own caches.
     """
 
-    def __init__(self, suite: str = SUITE, backports: bool = False) -> None:
+    def __init__(self, suite: str = SUITE, backports: bool = False, arch: str = NATIVE) -> None:
+        self._arch = arch
         self._suites = [suite] + [f"{suite}-backports"] * backports
-        self._state = CACHE / "apt" / self._suites[-1]
+        self._state = CACHE / "apt" / (self._suites[-1] + f"-{arch}" * (arch != NATIVE))
+
+    def for_arch(self, arch: str) -> "Archive":
+        return Archive(self._suites[0], len(self._suites) > 1, arch)
 
     def _environment(self) -> dict[str, str]:
         return {**os.environ, "APT_CONFIG": str(self._state / "apt.conf")}
@@ -103,7 +107,7 @@ class Archive(Apt):
     def update(self) -> None:
         state = self._state
         settings = {
-            "APT::Architecture": "amd64", "APT::Architectures": "amd64",
+            "APT::Architecture": self._arch, "APT::Architectures": self._arch,
             "APT::Sandbox::User": getpass.getuser(), "Debug::NoLocking": "true",
             "APT::Update::Error-Mode": "any", "Acquire::Languages": "none",
             "Dir::State": state, "Dir::State::status": state / "status", "Dir::Cache": state,

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import toolchain
 from archive import OLD_SUITE, SUITE, Archive
-from host import Error, cached, program, say
+from host import NATIVE, TRIPLETS, Error, cached, program, say
 from machine import Kernel
 
 STABLE = Archive()
 ARCHIVE = Archive(backports=True)
 OLD = Archive(OLD_SUITE)
 OLDEST = "6.1"      # the series in OLD
-NAME = re.compile(r"(?P<series>newest|\d+\.\d+)(?P<flavour>-rt)?")
+NAME = re.compile(r"(?P<series>newest|\d+\.\d+)(?P<flavour>-rt)?(?:-(?P<arch>arm64))?")
 
 
 def version_of(release: str) -> list[int]:
@@ -63,15 +63,20 @@ def _latest(series: str) -> tuple[Archive, str]:
     return ARCHIVE, releases[series]
 
 
-def _packages(archive: Archive, abi: str, flavour: str) -> list[str]:
-    """Debian splits a kernel differently from one series to the next; take the parts that exist."""
-    release = f"{abi}{flavour}-amd64"
+def _unpack(archive: Archive, abi: str, flavour: str, arch: str, root: Path) -> None:
+    """Debian splits a kernel differently from one series to the next; take the parts that exist.
+
+    Kbuild's own programs have to run here, whatever the kernel is for.
+    """
+    release = f"{abi}{flavour}-{arch}"
     parts = {f"linux-{part}-{release}"
              for part in ("base", "binary-unsigned", "modules", "headers")}
-    parts |= {f"linux-image-{release}-unsigned", f"linux-kbuild-{abi}",
-              f"linux-kbuild-{series_of(abi)}",
-              f"linux-headers-{abi}-common", f"linux-headers-{abi}-common{flavour}"}
-    return sorted(parts & archive.names("linux-"))
+    parts |= {f"linux-image-{release}-unsigned", f"linux-headers-{abi}-common",
+              f"linux-headers-{abi}-common{flavour}"}
+    kbuild = {f"linux-kbuild-{abi}", f"linux-kbuild-{series_of(abi)}"}
+    for source, wanted in (archive, kbuild), (archive.for_arch(arch), parts):
+        source.update()
+        source.unpack(sorted(wanted & source.names("linux-")), root)
 
 
 def _decompress_module(packed: Path) -> None:
@@ -91,33 +96,38 @@ def decompress_image(bzimage: Path, elf: Path) -> None:
         subprocess.run([program("zstd"), "-qdo", elf], input=payload, check=True)
 
 
-def _settle_headers(root: Path, kdir: Path) -> None:
+def _settle_headers(root: Path, kdir: Path, arch: str) -> None:
     """Have them find their other half in `root`, and build with the toolchain."""
     toolchain.adopt(next(root.glob("usr/lib/linux-kbuild-*")))
     makefile = kdir / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
     with open(kdir / ".kernelvariables", "a") as variables:
-        variables.write(f"override CROSS_COMPILE = {toolchain.programs()}/x86_64-linux-gnu-\n"
+        variables.write(f"override CROSS_COMPILE = {toolchain.programs(arch)}/{TRIPLETS[arch]}-\n"
                         "override CC = $(CROSS_COMPILE)gcc-14\n"
                         f"override PAHOLE = {toolchain.programs()}/pahole\n")
 
 
-def _fill_kernel(root: Path, series: str, flavour: str) -> None:
+def _fill_kernel(root: Path, series: str, flavour: str, arch: str) -> None:
     archive, abi = _latest(series)
-    release = f"{abi}{flavour}-amd64"
+    release = f"{abi}{flavour}-{arch}"
     say(f"Fetching Linux {release}")
     (root / "usr/lib").mkdir(parents=True)
     (root / "lib").symlink_to("usr/lib")
-    archive.unpack(_packages(archive, abi, flavour), root)
+    _unpack(archive, abi, flavour, arch, root)
     modules = root / "lib/modules" / release
 
     # In Debian 12 this link is absolute.
     (modules / "build").unlink()
     (modules / "build").symlink_to(f"../../../src/linux-headers-{release}")
-    _settle_headers(root, modules / "build")
+    _settle_headers(root, modules / "build", arch)
 
     # So that no guest has to decompress anything. None of them has a screen or a sound card.
-    decompress_image(next(root.glob("**/vmlinuz*")), root / "vmlinuz")
+    image = next(root.glob("**/vmlinuz*"))
+    if arch == "amd64":
+        decompress_image(image, root / "vmlinuz")
+    else:
+        image.rename(root / "vmlinuz")
+        (root / "arch").write_text(arch)
     for unused in "drivers/gpu", "drivers/media", "drivers/net/wireless", "sound":
         shutil.rmtree(modules / "kernel" / unused)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -127,8 +137,9 @@ def _fill_kernel(root: Path, series: str, flavour: str) -> None:
 
 def kernel(name: str) -> Path:
     """The directory of a kernel whose name matches NAME, laid out as machine.Kernel expects."""
-    series = name.removesuffix("-rt")
-    return cached(f"kernel/{name}", lambda root: _fill_kernel(root, series, name[len(series):]))
+    series, flavour, arch = NAME.findall(name)[0]
+    return cached(f"kernel/{name}",
+                  lambda root: _fill_kernel(root, series, flavour, arch or NATIVE))
 
 
 def _fill_source(root: Path, series: str) -> None:

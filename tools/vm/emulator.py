@@ -21,7 +21,7 @@ FIRST_WITH_GOOD_CMPXCHG16B = 8
 @cache
 def has_faulty_cmpxchg16b(arch: Arch) -> bool:
     """Whether the host's QEMU has the fault."""
-    if arch.foreign:
+    if arch.qemu != "qemu-system-x86_64":
         return False
     banner = subprocess.run([program(arch.qemu), "--version"], capture_output=True).stdout
     release = re.search(rb"version (\d+)", banner)

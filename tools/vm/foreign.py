@@ -33,8 +33,11 @@ class Foreign:
 
     def make_arguments(self) -> list[str]:
         return [f"BUILD={self.build}", f"TESTING=$(call parts-in,{GUEST_TESTS})",
-                f"ARCH={self.linux}", f"CROSS_COMPILE={self.triplet}-",
-                f"CC={self.triplet}-gcc --sysroot={self.root}"]
+                f"ARCH={self.linux}", f"CROSS_COMPILE={self.triplet}-"]
+
+    def make_environment(self) -> dict[str, str]:
+        """On the command line, CC would also replace the kernel's own choice of compiler."""
+        return {"CC": f"{self.triplet}-gcc --sysroot={self.root}"}
 
 
 ARM64 = Foreign("arm64", "arm64", "aarch64-linux-gnu")

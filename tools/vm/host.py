@@ -4,6 +4,7 @@
 import fcntl
 import hashlib
 import os
+import platform
 import select
 import shutil
 import subprocess
@@ -15,6 +16,9 @@ TOP = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "tcroce"
 # Installed, TOP is PREFIX/share/tcroce/lab, with the module's source and no Makefile.
 PREFIX = None if (TOP / "Makefile").exists() else TOP.parents[2]
+# Architectures by Debian's names.
+NATIVE = "arm64" if platform.machine() == "aarch64" else "amd64"
+TRIPLETS = {"amd64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu"}
 
 
 def _version() -> str:

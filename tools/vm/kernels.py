@@ -6,13 +6,14 @@ import subprocess
 from pathlib import Path
 
 import debian
+import kernel_tree
 from host import TOP, Error, check_path
 from machine import Kernel
 
 DEFAULT = "6.12"
 SELF_BUILT = ("debug", "debug-rt", "arm64-64k", "armhf")
-HELP = (f"a series of Debian's such as {DEFAULT}, or newest, either with -rt for real time; "
-        f"{', '.join(SELF_BUILT)}; or a directory")
+HELP = (f"a series of Debian's such as {DEFAULT}, or newest, either with -rt for real time or "
+        f"-arm64 for that CPU; {', '.join(SELF_BUILT)}; or a directory, such as a built tree")
 
 
 def default() -> str:
@@ -33,5 +34,6 @@ def find(typed: str) -> Kernel:
         return Kernel(Path(built.stdout.rstrip("\n")))
     if not Path(typed).is_dir():
         raise Error(f"There is no kernel '{typed}'. Give {HELP}.")
-    check_path("KERNEL", Path(typed).resolve())
-    return Kernel(Path(typed).resolve())
+    path = Path(typed).resolve()
+    check_path("KERNEL", path)
+    return Kernel(kernel_tree.adopt(path) if kernel_tree.is_tree(path) else path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Optional
 
 from foreign import ARM64, ARMHF, Foreign
-from host import Error
+from host import NATIVE, Error
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ ARCHES = {
                    cpu="max,-pclmulqdq,-erms", counted_cpu=COUNTED_X86,
                    console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
-    "arm64": Arch(qemu="qemu-system-aarch64", board="virt", cpu="cortex-a72",
-                  counted_cpu="cortex-a72", console="ttyAMA0", bus="pci", append="", foreign=ARM64),
+    "arm64": Arch(qemu="qemu-system-aarch64", board="virt,gic-version=max", cpu="cortex-a72",
+                  counted_cpu="cortex-a72", console="ttyAMA0", bus="pci", append="",
+                  foreign=None if NATIVE == "arm64" else ARM64),
     # Without LPAE nothing can lie above 4 GiB, and without highmem 1 GiB is what fits.
     "armhf": Arch(qemu="qemu-system-arm", board="virt,highmem=off", cpu="cortex-a15",
                   counted_cpu="cortex-a15", console="ttyAMA0", bus="pci", append="mem=1G",
@@ -84,3 +85,4 @@ class Machine:
     icount: bool
     needs_x86_64_v2: bool = False   # see emulator.py
     nic: str = ""       # two ports of this model, on one cable; it is also the driver's name
+    nodes: int = 1      # of NUMA

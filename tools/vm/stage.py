@@ -64,10 +64,13 @@ def build(kernel: Kernel, packages: list[str], target: str = "stage") -> None:
         make += ["-C", str(TOP / "kmod"), f"O={BUILD}/kmod-{kernel.root.name}"]
     else:
         make += ["-C", str(TOP), "PREFIX=/usr", f"KSUFFIX=-{kernel.root.name}", "LAB="]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     if foreign := kernel.arch.foreign:
+        if PREFIX:
+            raise Error("Only a checkout of tcroce can build for another architecture.")
         foreign.set_up(packages)
         make += foreign.make_arguments()
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+        env |= foreign.make_environment()
 
     stage.mkdir(parents=True, exist_ok=True)
     with open(BUILD / "stage/.lock", "w") as lock:

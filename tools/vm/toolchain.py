@@ -7,21 +7,23 @@ A module needs its kernel's compiler, and Kbuild's own programs need that releas
 from pathlib import Path
 
 import unpacked
-
-PACKAGES = ["gcc-14-x86-64-linux-gnu", "pahole", "libssl3t64"]
-
-
-def _root() -> Path:
-    return unpacked.root("toolchain", PACKAGES, "the kernel's compiler")
+from host import NATIVE, TRIPLETS
 
 
-def programs() -> Path:
-    return _root() / "usr/bin"
+def _root(arch: str = NATIVE) -> Path:
+    """The programs run here, and build for `arch`."""
+    compiler = f"gcc-14-{TRIPLETS[arch].replace('_', '-')}"
+    return unpacked.root("toolchain" + f"-{arch}" * (arch != NATIVE),
+                         [compiler, "pahole", "libssl3t64"], "the kernel's compiler")
+
+
+def programs(arch: str = NATIVE) -> Path:
+    return _root(arch) / "usr/bin"
 
 
 def compiler() -> list[str]:
     """The start of a command line. It runs the host's linker, which cannot load its plugin."""
-    return [f"{programs()}/x86_64-linux-gnu-gcc-14", "-fno-use-linker-plugin"]
+    return [f"{programs()}/{TRIPLETS[NATIVE]}-gcc-14", "-fno-use-linker-plugin"]
 
 
 def adopt(tree: Path) -> None:

@@ -4,13 +4,15 @@
 Each program is pointed at the libraries beside it, which takes no chroot and so no privilege.
 """
 
+import re
 import subprocess
 from pathlib import Path
 
 from archive import Archive
-from host import cached, program, say
+from host import NATIVE, TRIPLETS, cached, program, say
 
-LIBRARIES = "usr/lib/x86_64-linux-gnu"
+LIBRARIES = f"usr/lib/{TRIPLETS[NATIVE]}"
+LOADER = {"amd64": "ld-linux-x86-64.so.2", "arm64": "ld-linux-aarch64.so.1"}[NATIVE]
 
 
 def _is_program(path: Path) -> bool:
@@ -18,7 +20,7 @@ def _is_program(path: Path) -> bool:
         return False
     with open(path, "rb") as file:
         start = file.read(4096)
-    return start.startswith(b"\x7fELF") and b"/lib64/ld-linux" in start
+    return start.startswith(b"\x7fELF") and re.search(rb"/lib(64)?/ld-linux", start) is not None
 
 
 def relink(tree: Path, root: Path) -> None:
@@ -26,7 +28,7 @@ def relink(tree: Path, root: Path) -> None:
     # One change a call, or patchelf spoils a program that is not position-independent.
     for path in filter(_is_program, tree.rglob("*")):
         for change in (["--force-rpath", "--set-rpath", f"{root / LIBRARIES}"],
-                       ["--set-interpreter", f"{root / LIBRARIES}/ld-linux-x86-64.so.2"]):
+                       ["--set-interpreter", f"{root / LIBRARIES}/{LOADER}"]):
             subprocess.run([program("patchelf"), *change, path], check=True)
 
 
