@@ -1,35 +1,38 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""tcroce-lab: prepare the hosts, give them their orders, and boot them.
+"""tcroce-lab: check the host, prepare what the lab needs, and run it.
 
 guest/lab is the other half. A run keeps nothing on disk, so a killed lab leaves nothing behind.
 """
 
 import os
+import platform
 import re
-import shlex
-import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from argparse import Namespace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Optional
 
 import accel
+import emulator
 import kernels
+import lab_attach
+import lab_cluster
+import lab_keep
 import lab_options
 import lab_streams
 import lab_verdict
-import qemu
 import stage
+import virtiofs
 from host import PREFIX, TOP, Error, say
-from lab_control import Control
-from lab_run import Host, Run
+from lab_run import Run
 from lab_streams import Streams
-from machine import Kernel, Machine
-from qemu import FAILED, Guest, Link
-from virtiofs import Share
+from machine import Kernel
+from qemu import FAILED
 
 OURS = re.compile(r"HOME|XDG_CACHE_HOME|DEBIAN_MIRROR|\w+_proxy|\w+_PROXY")
 
@@ -44,104 +47,98 @@ def _take_environment() -> list[str]:
     return [setting for setting in theirs if "=" in setting[1:]]
 
 
+def _require_known_host() -> None:
+    """The guests run the host's own programs, and their scripts expect Debian's."""
+    if platform.machine() not in ("x86_64", "aarch64"):
+        raise Error(f"this machine is {platform.machine()}, and the lab needs x86-64 or arm64.")
+    release = Path(os.environ.get("OS_RELEASE", "/etc/os-release"))
+    if not (release.exists() and re.search(r"^ID(_LIKE)?=.*\bdebian\b", release.read_text(), re.M)):
+        raise Error("this system is neither Debian nor Ubuntu. Run the lab in a container: build "
+                    "tools/Containerfile with podman or Docker, as docs/howto/lab.md shows.")
+
+
+def _try_options(args: Namespace, kernel: Kernel) -> None:
+    """So that a mistake in one gets its own message, and not that of a failed boot."""
+    if args.numa > 1 and kernel.arch.qemu != "qemu-system-x86_64":
+        raise Error("--numa works only on x86-64. Leave it out.")
+    for _, port in args.forward:
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            raise Error(f"cannot forward port {port}: {os.strerror(error.errno or 0)}.") from error
+    if args.strict and not kernel.arch.foreign:
+        tried = subprocess.run([stage.directory(kernel) / "usr/sbin/tcroce", "check",
+                                *lab_options.for_check(args), "true"], capture_output=True)
+        if tried.returncode:
+            said = os.fsdecode(tried.stderr).removeprefix("tcroce: ")
+            raise Error(said.partition("\nusage:")[0].strip())
+
+
 def _prepare(args: Namespace) -> Kernel:
     jobs = ["fetch", "lab"] + ([] if PREFIX else ["build"])
     if subprocess.run([TOP / "tools/deps", "--check", *jobs]).returncode:
         raise Error("It needs the programs above.")
     kernel = kernels.find(args.kernel)
     stage.build(kernel, [], "install")
-    if args.capture:
-        args.capture.write_bytes(b"")
+    virtiofs.prepare()
     if reason := accel.why_no_kvm(kernel):
+        emulator.with_good_cmpxchg16b(kernel.arch)
         say(f"tcroce-lab: emulating, which is several times slower than KVM. {reason}")
     return kernel
 
 
-def _hosts(args: Namespace, kernel: Kernel, streams: Streams) -> list[Host]:
-    """The first has the hubs: one for the link, and one for on-host that nothing impairs."""
-    machine = Machine(kernel, args.cpus, args.memory, "", False, needs_x86_64_v2=True)
-    directories = sorted({args.directory, *args.share})
-
-    def host(number: int, links: list[Link], ports: list[socket.socket], terminal: bool) -> Host:
-        control = Control()
-        shares = tuple(Share(path, exclusive=args.hosts == 1) for path in directories)
-        return Host(Guest(f"host{number}", number, machine, None, links, [control.far, *ports],
-                          terminal, shares), control)
-
-    link, on_host = ([socket.socketpair() for _ in range(args.hosts - 1)] for _ in range(2))
-    hubs = [Link([near for near, _ in link], args.capture and args.capture.resolve())]
-    hubs += [Link([near for near, _ in on_host])] if on_host else []
-    return [host(1, hubs, streams.ports, not args.command and os.isatty(0)),
-            *(host(number, [Link([a[1]]), Link([b[1]])], [], False)
-              for number, (a, b) in enumerate(zip(link, on_host), 2))]
-
-
-def _home() -> Path:
-    return Path(os.path.expanduser("~")).resolve()
-
-
-def _orders(args: Namespace, guest: Guest, environment: list[str],
-            streams: Streams) -> dict[str, str]:
-    size = shutil.get_terminal_size()
-    netem = [text.format(value) for text, value in (("delay {:.0f}us", args.delay),
-                                                    ("loss {:f}%", args.loss),
-                                                    ("rate {:.0f}bit", args.rate)) if value]
-    return {
-        "first": "lab",
-        "shares": shlex.join(str(share.path) for share in guest.shares),
-        "home": str(_home()),
-        "number": str(guest.number),
-        "hosts": str(args.hosts),
-        "mtu": str(args.mtu),
-        "netem": " ".join(netem),
-        "capture": "yes" if args.capture else "",
-        "driver": "rxe" if args.soft_roce else "tcroce",
-        "strict": str(int(args.strict)),
-        "provider": stage.PROVIDER,
-        "uid": str(os.getuid()),
-        "gid": str(os.getgid()),
-        "groups": ",".join(map(str, os.getgroups() or [os.getgid()])),
-        "umask": re.findall(r"Umask:\s*(\d+)", Path("/proc/self/status").read_text())[0],
-        "directory": str(args.directory),
-        "environment": shlex.join(environment),
-        "command": shlex.join(args.command or ["bash"]),
-        "terminal": f"rows {size.lines} cols {size.columns}" if guest.terminal else "",
-        "timeout": f"{args.timeout:f}" if args.timeout else "",
-        "output_mark": streams.output.mark,
-        "errors_mark": streams.errors.mark,
-    }
-
-
 def _run(args: Namespace, kernel: Kernel, environment: list[str]) -> Optional[int]:
     """None if the emulator spoilt the boot, which is then worth another try."""
-    streams = Streams()
-    hosts = _hosts(args, kernel, streams)
-    guests = [host.guest for host in hosts]
-    orders = [(guest, _orders(args, guest, environment, streams)) for guest in guests]
-    with qemu.running(orders) as processes:
-        run = Run(hosts, streams, processes, args.timeout)
-        if not run.await_boot():
-            if any(guest.met_emulator_fault() for guest in guests):
+    streams, door, switch = Streams(), lab_attach.Door(), lab_cluster.network(args)
+    with ExitStack() as undo:
+        gdb = Path(undo.enter_context(tempfile.TemporaryDirectory()), "gdb") if args.gdb else None
+        hosts = lab_cluster.hosts(args, kernel, switch, environment, streams, door, gdb)
+        run = Run(hosts, switch, streams, args.timeout)
+        run.timeline.add(f"the lab began, with --seed {args.seed}")
+        if args.keep:
+            lab_keep.clear(args.keep)
+            undo.callback(lab_keep.save, args.keep, hosts, run.timeline)
+        for host in hosts:
+            undo.callback(host.cut_power)
+        if gdb:
+            say("tcroce-lab: host1 waits for a debugger. Run:\n"
+                f"  gdb {kernel.kdir}/vmlinux -ex 'target remote {gdb}'")
+        if not run.boot(patient=args.gdb):
+            if any(host.boots[-1].met_emulator_fault() for host in hosts):
                 return None
-            for guest in guests:
-                guest.show_logs()
+            for host in hosts:
+                host.boots[-1].show_logs()
             raise Error("the VM did not start, for the reason above. The command has not run.")
+        door.open()
         run.execute()
-    return lab_verdict.conclude(run, _home())
+        unfinished = [host for host in run.live_hosts if not host.reported("finished")]
+    return lab_verdict.conclude(run, unfinished, lab_cluster.home())
+
+
+def _lab(args: Namespace) -> int:
+    _require_known_host()
+    environment = _take_environment()
+    kernel = _prepare(args)
+    if args.prepare:
+        return 0
+    _try_options(args, kernel)
+    for _ in range(3):
+        if (status := _run(args, kernel, environment)) is None:
+            continue
+        if status and status != 128 + signal.SIGPIPE and args.command:
+            say(f"tcroce-lab: to repeat this run's random choices, add --seed {args.seed}")
+        return status
+    raise Error("the emulator spoilt three boots. Use --cpus 1.")
 
 
 def main() -> int:
     lab_streams.occupy_closed_descriptors()
     args = lab_options.parse()
-    environment = _take_environment()
     for number in signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
-        kernel = _prepare(args)
-        for _ in range(3):
-            if (status := _run(args, kernel, environment)) is not None:
-                return status
-        raise Error("the emulator spoilt three boots. Use --cpus 1.")
+        return _lab(args) if args.attach is None else lab_attach.attach(args.attach or None,
+                                                                        args.command)
     except (Error, OSError, subprocess.CalledProcessError) as error:
         say(f"tcroce-lab: {error}")
         return FAILED

@@ -12,12 +12,17 @@ Reports:
     ready           RDMA is set up
     late            the timeout passed
     cut             the process that carries the command's output was killed
-    doctor TEXT     what "tcroce doctor" said
+    check LINE      of what "tcroce check" says
+    findings JSON   all that it has found
+    doctor TEXT     what "tcroce doctor" said; and as "doctor-json" with --json
     stopped NAME    a process that the command left running was killed
     flushing        data is still being written; this repeats
     unflushed       some data could not be written
     discarded PATH  a file in the user's home that was written only in the guest's memory
     finished        the guest can be switched off
+
+The command "lab" has a second such port. It reports "lab", followed by the name of the call and by
+its words, each with a \\x1f behind it. The answer is that name, an exit status and a text.
 """
 
 import os

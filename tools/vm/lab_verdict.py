@@ -7,10 +7,12 @@ from collections import Counter
 from pathlib import Path
 
 from host import Error, say
+from lab_host import Host
 from lab_run import SILENCE_S, Run
 from qemu import EMULATOR_FAULT, TIMED_OUT, Guest
 
 WRITE_LOST = 121
+ERRORS_FOUND = 121
 KERNEL_COMPLAINED = 122
 COMPLAINT = re.compile(r"BUG[: ]|WARNING:|Oops|Kernel panic|UBSAN:|INFO: (task|rcu)|detected stall")
 MOST_LINES = 30     # in the list of discarded files
@@ -29,10 +31,10 @@ def _summarize(files: set[Path]) -> list[str]:
 def _tell_what_the_hosts_reported(run: Run, home: Path) -> None:
     for host in run.hosts:
         for text in host.reported("doctor"):
-            say(f'tcroce-lab: "tcroce doctor" on {host.guest.name} says:\n{text}')
+            say(f'tcroce-lab: "tcroce doctor" on {host.name} says:\n{text}')
     for host in run.hosts:
         if names := sorted(set(host.reported("stopped"))):
-            say(f"tcroce-lab: killed what still ran on {host.guest.name}: {', '.join(names)}")
+            say(f"tcroce-lab: killed what still ran on {host.name}: {', '.join(names)}")
     if files := {Path(path) for host in run.hosts for path in host.reported("discarded")}:
         say("tcroce-lab: the command wrote these files in your home, and they are discarded. "
             "To keep such files, add --share with their directory.")
@@ -40,9 +42,9 @@ def _tell_what_the_hosts_reported(run: Run, home: Path) -> None:
             say(f"  {home}/{line}")
 
 
-def _losses(run: Run) -> list[str]:
+def _losses(run: Run, unfinished: list[Host]) -> list[str]:
     """One message for each thing that was written and did not reach the host."""
-    failed = {path: reason for host in run.hosts for share in host.guest.shares
+    failed = {path: reason for host in run.hosts for share in host.boots[0].shares
               for path, reason in share.failed_writes().items()}
     losses = [f"A write to {path} failed on the host: {reason}. The file is incomplete. Make "
               "room or mend the disk, and run again." for path, reason in sorted(failed.items())]
@@ -52,17 +54,17 @@ def _losses(run: Run) -> list[str]:
     if first.reported("cut"):
         losses.append("The command killed a 'cat' that carried its output. Kill processes by "
                       "their ids, not by name.")
-    if first.guest.links[0].capture and first.guest.capture_failed():
-        losses.append(f"The capture {first.guest.links[0].capture} is incomplete, because a write "
-                      "to it failed. Make room on its disk, and run again.")
+    if run.switch.capture and run.switch.capture.failed:
+        losses.append(f"The capture {run.switch.capture.path} is incomplete, because a write to it "
+                      "failed. Make room on its disk, and run again.")
     for host in run.hosts:
         if host.reported("unflushed"):
-            losses.append(f"A file system or a disk on {host.guest.name} did not write out its "
+            losses.append(f"A file system or a disk on {host.name} did not write out its "
                           "data. Unmount it in the command while its server still answers.")
     if not (losses or run.streams.failure or run.died or run.late):
-        losses = [f"{host.guest.name} did not answer for {SILENCE_S} s after the command ended, so "
+        losses = [f"{host.name} did not answer for {SILENCE_S} s after the command ended, so "
                   "files may be incomplete. Look for what the command did to freeze it."
-                  for host in run.hosts if not host.reported("finished")]
+                  for host in unfinished]
     return losses
 
 
@@ -74,11 +76,11 @@ def _complaining(guest: Guest) -> bool:
     return first < len(lines)
 
 
-def conclude(run: Run, home: Path) -> int:
-    guests = [host.guest for host in run.hosts]
+def conclude(run: Run, unfinished: list[Host], home: Path) -> int:
+    guests = [guest for host in run.hosts for guest in host.boots]
     status = run.streams.status
     _tell_what_the_hosts_reported(run, home)
-    losses = _losses(run)
+    losses = _losses(run, unfinished)
     for loss in losses:
         say(f"tcroce-lab: {loss}")
 
@@ -102,4 +104,4 @@ def conclude(run: Run, home: Path) -> int:
         return status or WRITE_LOST
     if run.streams.failure or status is None:
         return 128 + signal.SIGPIPE
-    return status
+    return status or (ERRORS_FOUND if run.errors_found else 0)

@@ -35,10 +35,10 @@ FAILED = 125
 
 @dataclass(frozen=True)
 class Link:
-    """A network interface. With several cables or a capture, it hangs on a hub with them."""
+    """A network interface."""
 
-    cables: list[socket.socket]
-    capture: Optional[Path] = None
+    cable: socket.socket
+    bus: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Guest:
     ports: list[socket.socket]  # /dev/vport*p1 and on, for the command's input and output
     terminal: bool
     shares: tuple[Share, ...] = ()
+    options: tuple[str, ...] = ()                   # more for QEMU,
+    sockets: tuple[socket.socket, ...] = ()         # and what those refer to
 
     def _log(self, kind: str) -> Path:
         return self.results / f"{kind}-{self.name}.log" if self.results else memory_file(kind)
@@ -68,9 +70,6 @@ class Guest:
             text = log.read_text(errors="replace") if log.exists() else ""
             for line in text.splitlines()[-80:]:
                 say(f"{kind} {self.name}: {line}")
-
-    def capture_failed(self) -> bool:
-        return b"dump write error" in self.emulator_log.read_bytes()
 
     def met_emulator_fault(self) -> bool:
         return self.console_log.exists() and ran_stale_breakpoint(self.console_log.read_bytes())
@@ -90,18 +89,8 @@ def _quote(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def _link(name: str, link: Link, hub: int) -> list[str]:
-    if len(link.cables) == 1 and not link.capture:
-        return ["-netdev", f"socket,id={name},fd={link.cables[0].fileno()}"]
-    args = ["-netdev", f"hubport,id={name},hubid={hub}"]
-    if not link.cables:     # a hub takes no frame that has nowhere to go
-        args += ["-netdev", f"hubport,id=spare{hub},hubid={hub}"]
-    for fd in (cable.fileno() for cable in link.cables):
-        args += ["-netdev", f"socket,id=cable{fd},fd={fd}",
-                 "-netdev", f"hubport,id=plug{fd},hubid={hub},netdev=cable{fd}"]
-    if link.capture:
-        args += ["-object", f"filter-dump,id=dump{hub},netdev={name},file={_quote(link.capture)}"]
-    return args
+def mac(guest_number: int, link_index: int) -> str:
+    return f"52:54:00:77:{link_index:02x}:{9 + guest_number:02x}"
 
 
 def _devices(guest: Guest) -> list[str]:
@@ -115,14 +104,6 @@ def _devices(guest: Guest) -> list[str]:
         args += ["-fsdev",
                  f"local,id={tag},path={_quote(path)},security_model=none,multidevs=remap{mode}",
                  "-device", f"virtio-9p-{bus},fsdev={tag},mount_tag={tag}"]
-    for index, link in enumerate(guest.links):
-        mac = f"52:54:00:77:{index:02x}:{9 + guest.number:02x}"
-        rom = ",romfile=" if bus == "pci" else ""
-        args += [*_link(f"link{index}", link, index),
-                 "-device", f"virtio-net-{bus},netdev=link{index},mac={mac}{rom}"]
-    for index in range(2 if guest.machine.nic else 0):
-        args += ["-netdev", f"hubport,id=nic{index},hubid={len(guest.links)}",
-                 "-device", f"{guest.machine.nic},netdev=nic{index},romfile="]
     for number, port in enumerate(guest.ports, 1):
         args += ["-chardev", f"socket,id=port{number},fd={port.fileno()}",
                  "-device", f"virtserialport,chardev=port{number},nr={number}"]
@@ -132,12 +113,34 @@ def _devices(guest: Guest) -> list[str]:
     return args
 
 
-def _share_devices(guest: Guest, servers: list[socket.socket]) -> list[str]:
+def _nics(guest: Guest) -> list[str]:
+    bus, args = guest.machine.kernel.arch.bus, []
+    for index, link in enumerate(guest.links):
+        more = ",romfile=" * (bus == "pci") + f",bus={link.bus}" * bool(link.bus)
+        args += ["-netdev", f"socket,id=link{index},fd={link.cable.fileno()}", "-device",
+                 f"virtio-net-{bus},netdev=link{index},mac={mac(guest.number, index)}{more}"]
+    for index in range(2 if guest.machine.nic else 0):
+        args += ["-netdev", f"hubport,id=nic{index},hubid=0",
+                 "-device", f"{guest.machine.nic},netdev=nic{index},romfile="]
+    return args
+
+
+def _cpus_and_memory(guest: Guest) -> list[str]:
     """Each virtiofsd reads and writes the guest's memory directly."""
-    if not servers:
-        return []
-    args = ["-object", f"memory-backend-memfd,id=ram,size={guest.machine.memory_mib}M,share=on",
-            "-machine", "memory-backend=ram"]
+    cpus, nodes = guest.machine.cpus, guest.machine.nodes
+    args = ["-smp", f"{cpus},sockets={cpus}" if nodes > 1 else str(cpus),
+            "-m", str(guest.machine.memory_mib)]
+    for node in range(nodes if guest.shares else 0):
+        own = f"{node * cpus // nodes}-{(node + 1) * cpus // nodes - 1}"
+        args += ["-object", f"memory-backend-memfd,id=ram{node},share=on,"
+                            f"size={guest.machine.memory_mib // nodes}M",
+                 *(["-numa", f"node,nodeid={node},cpus={own},memdev=ram{node}"] if nodes > 1 else
+                   ["-machine", "memory-backend=ram0"])]
+    return args
+
+
+def _share_devices(guest: Guest, servers: list[socket.socket]) -> list[str]:
+    args = []
     for number, server in enumerate(servers):
         args += ["-chardev", f"socket,id=share{number},fd={server.fileno()}",
                  "-device", f"vhost-user-fs-{guest.machine.kernel.arch.bus},chardev=share{number},"
@@ -155,13 +158,12 @@ def _start_qemu(guest: Guest, config: dict[str, str], servers: list[socket.socke
     initramfs.write(archive, machine.kernel, config, drivers)
     archive.flush()
     command = [*accel.command(machine), "-nodefaults", "-display", "none", "-no-reboot",
-               "-machine", arch.board,
-               "-smp", str(machine.cpus), "-m", str(machine.memory_mib),
+               "-machine", arch.board, *_cpus_and_memory(guest),
                "-kernel", str(machine.kernel.image), "-initrd", f"/proc/self/fd/{archive.fileno()}",
                "-append", " ".join([f"console={arch.console}", APPEND, arch.append,
                                     accel.clock(machine), machine.append]),
-               *_devices(guest), *_share_devices(guest, servers)]
-    sockets = [cable for link in guest.links for cable in link.cables] + guest.ports + servers
+               *_devices(guest), *_share_devices(guest, servers), *guest.options, *_nics(guest)]
+    sockets = [*(link.cable for link in guest.links), *guest.ports, *guest.sockets, *servers]
     # After SIGTERM, QEMU restores the terminal.
     process = undo.enter_context(children.running(
         command, signal.SIGTERM if guest.terminal else signal.SIGKILL,

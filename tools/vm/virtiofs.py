@@ -55,6 +55,10 @@ def _preload() -> Path:
     return cached(f"virtiofsd-preload/{version}", build) / "preload.so"
 
 
+def prepare() -> None:
+    _preload()
+
+
 def _translation(option: str, own: int, allowed: list[int]) -> list[str]:
     """Turn each of the guest's ids into `own`, unless it is one of the allowed."""
     kept = sorted({own, *allowed})

@@ -29,11 +29,12 @@ nothing_runs() {
 	[[ $line == "populated 0" ]]
 }
 
+# examine REPORT [OPTION...]
 examine() {
 	[[ $driver == tcroce ]] || return 0
-	tcroce doctor >/run/lab/doctor 2>&1 &
+	tcroce doctor "${@:2}" >/run/lab/doctor 2>&1 &
 	within "$STUCK_S" has_ended $! || echo "(It did not end in $STUCK_S s.)" >>/run/lab/doctor
-	report doctor "$(</run/lab/doctor)"
+	report "$1" "$(</run/lab/doctor)"
 }
 
 # Sets "unwritten_kib".
@@ -84,7 +85,8 @@ name_discarded_files() {
 finish() {
 	local flushed=yes
 
-	[[ $1 != examine ]] || examine
+	[[ $1 != examine ]] || examine doctor
+	[[ ! $keep ]] || examine doctor-json --json --since 1000h
 	if ! within "$LEFT_OVER_S" nothing_runs; then
 		# One of those processes may be the server of a file system, so flush while it lives.
 		flush || flushed=
@@ -93,6 +95,7 @@ finish() {
 	if [[ ! $flushed ]] || ! flush; then
 		report unflushed
 	fi
+	((!strict)) || stop_checker
 	name_discarded_files
 	report finished
 }
