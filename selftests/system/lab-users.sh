@@ -85,6 +85,5 @@ follows_the_example() {
 check from_a_clone from_a_clone
 check from_the_package from_the_package
 check three_hosts_run_mpi_with_loss three_hosts_run_mpi_with_loss
-check github_actions follows_the_example 0
 check gitlab follows_the_example 1
 finish

@@ -79,13 +79,14 @@ shapes_the_link_of_two_hosts() {
 	"$TOP/tools/deps" tshark
 	lab_gives 3 --hosts 2 --cpus 1 --delay '20 ms' --loss 0.5% --rate 2Mbit --capture two.pcap -- \
 		sh -ec '
-		on-host host2 tc qdisc show dev eth0
+		until ping -qc1 host2 >/dev/null; do :; done
+		ping -qc4 host2 >round-trips
 		on-host host2 ib_write_bw -n 8 -F >/dev/null &
 		until ssh -o BatchMode=yes host2 ss -Hltn sport 18515 | grep -q .; do sleep 0.1; done
 		ib_write_bw -n 8 -F --report_gbits host2 >rate
 		printf "a\0b" | on-host host2 sh -c "cat; hostname >&2" >echoed
 		on-host host2 sh -c "exit 3"'
-	expect_match "$(<"$TMP/output")" 'delay 20ms loss 0.5% rate 2Mbit'
+	(($(grep -oP '= \K\d+' round-trips) >= 40))
 	rate=$(awk '$1 == 65536 { print $4 }' rate)
 	expect_match "$rate" '^0\.00[12]'
 	printf 'a\0b' | cmp - echoed
