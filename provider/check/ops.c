@@ -121,27 +121,27 @@ static int limits_of_dmabuf(struct ibv_context *ctx, uint64_t length, int access
 }
 
 MAKES(ibv_mr, reg_mr, reg_mr, reg_mr,
-      (struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access),
-      (pd, addr, length, iova, access), pd->context, limits_of_mr(pd->context, length, access),
-      describe_mr(object, addr, length, iova, access))
+	(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access),
+	(pd, addr, length, iova, access), pd->context, limits_of_mr(pd->context, length, access),
+	describe_mr(object, addr, length, iova, access))
 MAKES(ibv_mr, reg_mr_ex, reg_mr, reg_mr, (struct ibv_pd *pd, struct verbs_mr_attr *attr), (pd, attr),
-      pd->context, attr->valid & VERBS_MR_FD ? limits_of_dmabuf(pd->context, attr->length, attr->access) :
+	pd->context, attr->valid & VERBS_MR_FD ? limits_of_dmabuf(pd->context, attr->length, attr->access) :
 					       limits_of_mr(pd->context, attr->length, attr->access),
-      describe_mr_ex(object, attr))
+	describe_mr_ex(object, attr))
 MAKES(ibv_mr, reg_dmabuf_mr, reg_dmabuf_mr, reg_mr,
-      (struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access),
-      (pd, offset, length, iova, fd, access), pd->context, limits_of_dmabuf(pd->context, length, access),
-      (void)0)
+	(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access),
+	(pd, offset, length, iova, fd, access), pd->context, limits_of_dmabuf(pd->context, length, access),
+	(void)0)
 MAKES(ibv_mr, reg_dm_mr, reg_dm_mr, reg_mr,
-      (struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length, unsigned int access),
-      (pd, dm, offset, length, access), pd->context, 0, (void)0)
+	(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length, unsigned int access),
+	(pd, dm, offset, length, access), pd->context, 0, (void)0)
 MAKES(ibv_mw, alloc_mw, alloc_mw, alloc_mw, (struct ibv_pd *pd, enum ibv_mw_type type), (pd, type),
-      pd->context, limits_need(pd->context, VERB_alloc_mw, FEATURE_windows), (void)0)
+	pd->context, limits_need(pd->context, VERB_alloc_mw, FEATURE_windows), (void)0)
 MAKES(ibv_dm, alloc_dm, alloc_dm, alloc_dm, (struct ibv_context *ctx, struct ibv_alloc_dm_attr *attr),
-      (ctx, attr), ctx, 0, (void)0)
+	(ctx, attr), ctx, 0, (void)0)
 DOES(advise_mr, (struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
 		 struct ibv_sge *sge, uint32_t count), (pd, advice, flags, sge, count),
-     limits_need(pd->context, VERB_advise_mr, FEATURE_odp))
+	limits_need(pd->context, VERB_advise_mr, FEATURE_odp))
 DOES(bind_mw, (struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bind), (qp, mw, bind), 0)
 DESTROYS(dealloc_mw, ibv_mw)
 DESTROYS(free_dm, ibv_dm)
@@ -182,14 +182,14 @@ static int checked_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, v
 
 MAKES(ibv_pd, alloc_pd, alloc_pd, alloc_pd, (struct ibv_context *ctx), (ctx), ctx, 0, (void)0)
 MAKES(ibv_pd, alloc_parent_domain, alloc_parent_domain, alloc_parent_domain,
-      (struct ibv_context *ctx, struct ibv_parent_domain_init_attr *attr), (ctx, attr), ctx, 0, (void)0)
+	(struct ibv_context *ctx, struct ibv_parent_domain_init_attr *attr), (ctx, attr), ctx, 0, (void)0)
 MAKES(ibv_td, alloc_td, alloc_td, alloc_td, (struct ibv_context *ctx, struct ibv_td_init_attr *attr),
-      (ctx, attr), ctx, 0, (void)0)
+	(ctx, attr), ctx, 0, (void)0)
 MAKES(ibv_xrcd, open_xrcd, open_xrcd, open_xrcd,
-      (struct ibv_context *ctx, struct ibv_xrcd_init_attr *attr), (ctx, attr), ctx,
-      limits_need(ctx, VERB_open_xrcd, FEATURE_xrc), (void)0)
+	(struct ibv_context *ctx, struct ibv_xrcd_init_attr *attr), (ctx, attr), ctx,
+	limits_need(ctx, VERB_open_xrcd, FEATURE_xrc), (void)0)
 MAKES(ibv_ah, create_ah, create_ah, create_ah, (struct ibv_pd *pd, struct ibv_ah_attr *attr),
-      (pd, attr), pd->context, 0, (void)0)
+	(pd, attr), pd->context, 0, (void)0)
 DESTROYS(dealloc_pd, ibv_pd)
 DESTROYS(dealloc_td, ibv_td)
 DESTROYS(close_xrcd, ibv_xrcd)
@@ -210,11 +210,11 @@ static void describe_cq(struct tcroce_cq *cq)
 }
 
 MAKES(ibv_cq, create_cq, create_cq, create_cq,
-      (struct ibv_context *ctx, int cqe, struct ibv_comp_channel *channel, int vector),
-      (ctx, cqe, channel, vector), ctx, limits_of_cq(ctx, cqe), describe_cq(to_cq(made)))
+	(struct ibv_context *ctx, int cqe, struct ibv_comp_channel *channel, int vector),
+	(ctx, cqe, channel, vector), ctx, limits_of_cq(ctx, cqe), describe_cq(to_cq(made)))
 MAKES(ibv_cq_ex, create_cq_ex, create_cq, create_cq,
-      (struct ibv_context *ctx, struct ibv_cq_init_attr_ex *attr), (ctx, attr), ctx,
-      limits_of_cq(ctx, attr->cqe), describe_cq(to_cq(made)))
+	(struct ibv_context *ctx, struct ibv_cq_init_attr_ex *attr), (ctx, attr), ctx,
+	limits_of_cq(ctx, attr->cqe), describe_cq(to_cq(made)))
 DOES(modify_cq, (struct ibv_cq *cq, struct ibv_modify_cq_attr *attr), (cq, attr), 0)
 DOES(resize_cq, (struct ibv_cq *cq, int cqe), (cq, cqe), limits_of_cq(cq->context, cqe))
 DESTROYS(destroy_cq, ibv_cq)
@@ -232,13 +232,13 @@ static int checked_req_notify_cq(struct ibv_cq *cq, int solicited_only)
 /* SRQs */
 
 MAKES(ibv_srq, create_srq, create_srq, create_srq, (struct ibv_pd *pd, struct ibv_srq_init_attr *attr),
-      (pd, attr), pd->context, limits_of_srq(pd->context, attr->attr.max_wr, attr->attr.max_sge),
-      object->srq.max_wr = attr->attr.max_wr)
+	(pd, attr), pd->context, limits_of_srq(pd->context, attr->attr.max_wr, attr->attr.max_sge),
+	object->srq.max_wr = attr->attr.max_wr)
 MAKES(ibv_srq, create_srq_ex, create_srq, create_srq,
-      (struct ibv_context *ctx, struct ibv_srq_init_attr_ex *attr), (ctx, attr), ctx,
-      limits_of_srq(ctx, attr->attr.max_wr, attr->attr.max_sge), object->srq.max_wr = attr->attr.max_wr)
+	(struct ibv_context *ctx, struct ibv_srq_init_attr_ex *attr), (ctx, attr), ctx,
+	limits_of_srq(ctx, attr->attr.max_wr, attr->attr.max_sge), object->srq.max_wr = attr->attr.max_wr)
 DOES(modify_srq, (struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask), (srq, attr, mask),
-     limits_of_srq(srq->context, mask & IBV_SRQ_MAX_WR ? attr->max_wr : 0, 0))
+	limits_of_srq(srq->context, mask & IBV_SRQ_MAX_WR ? attr->max_wr : 0, 0))
 DOES(query_srq, (struct ibv_srq *srq, struct ibv_srq_attr *attr), (srq, attr), 0)
 DESTROYS(destroy_srq, ibv_srq)
 
@@ -273,17 +273,17 @@ static void describe_qp(struct object *object, const struct ibv_qp_cap *cap)
 }
 
 MAKES(ibv_qp, create_qp, create_qp, create_qp, (struct ibv_pd *pd, struct ibv_qp_init_attr *attr),
-      (pd, attr), pd->context, limits_of_qp(pd->context, attr->qp_type, &attr->cap, attr->srq),
-      describe_qp(object, &attr->cap))
+	(pd, attr), pd->context, limits_of_qp(pd->context, attr->qp_type, &attr->cap, attr->srq),
+	describe_qp(object, &attr->cap))
 MAKES(ibv_qp, create_qp_ex, create_qp, create_qp,
-      (struct ibv_context *ctx, struct ibv_qp_init_attr_ex *attr), (ctx, attr), ctx,
-      limits_of_qp(ctx, attr->qp_type, &attr->cap, attr->srq), describe_qp(object, &attr->cap))
+	(struct ibv_context *ctx, struct ibv_qp_init_attr_ex *attr), (ctx, attr), ctx,
+	limits_of_qp(ctx, attr->qp_type, &attr->cap, attr->srq), describe_qp(object, &attr->cap))
 MAKES(ibv_qp, open_qp, open_qp, create_qp, (struct ibv_context *ctx, struct ibv_qp_open_attr *attr),
-      (ctx, attr), ctx, 0, describe_qp(object, NULL))
+	(ctx, attr), ctx, 0, describe_qp(object, NULL))
 DOES(query_qp, (struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init),
-     (qp, attr, mask, init), 0)
+	(qp, attr, mask, init), 0)
 DOES(attach_mcast, (struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid), (qp, gid, lid),
-     limits_need(qp->context, VERB_attach_mcast, FEATURE_multicast))
+	limits_need(qp->context, VERB_attach_mcast, FEATURE_multicast))
 DOES(detach_mcast, (struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid), (qp, gid, lid), 0)
 
 static int checked_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)

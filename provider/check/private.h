@@ -61,6 +61,7 @@ TAILQ_HEAD(requests, request);
 
 /* Something that the program has made, and not yet destroyed. */
 struct object {
+	LIST_ENTRY(object) link;
 	void *pub;
 	uint32_t number;	/* the L_Key of an MR; the number of a QP that has rings; else 0 */
 	enum tcroce_verb kind;	/* the verb that makes such objects */
@@ -68,7 +69,6 @@ struct object {
 	struct stack *created;
 	struct stack *used;	/* an MR's last request; a CQ's last arming; a QP's failed request */
 	bool inherited;		/* from the parent process */
-	LIST_ENTRY(object) link;
 	struct requests sends, receives;
 	union {
 		struct {
@@ -166,9 +166,12 @@ void session_join(void);
 bool session_is_watcher(void);
 
 /* stack.c */
+extern const char __ehdr_start[], __etext[];	/* the linker's bounds of this library's code */
+
 struct stack *stack_of(void *const *frames, int depth);
 struct stack *stack_here(void);
 size_t stack_write(const struct stack *stack, enum frame_role role, uint8_t *to, size_t room);
 void stack_capture(struct stack *stack);
+void stack_before_signal(struct stack *stack, const void *trampoline);
 
 #endif /* TCROCE_CHECK_PRIVATE_H */

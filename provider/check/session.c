@@ -125,6 +125,7 @@ static void tell_crash(int signal)
 	struct stack stack;
 
 	stack_capture(&stack);
+	stack_before_signal(&stack, __builtin_return_address(0));
 	report_tell(&(struct check_message){ .kind = MESSAGE_SIGNAL, .count = signal },
 		    PLACES([ROLE_SEEN] = &stack));
 	raise(signal);

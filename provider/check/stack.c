@@ -8,9 +8,6 @@
 
 #define OWN_FRAMES	8	/* at most, between the program's call and ours */
 
-/* The linker's names for the bounds of this library's code. */
-extern const char __ehdr_start[], __etext[];
-
 static void *stacks;
 
 static int by_frames(const void *a, const void *b)
@@ -35,6 +32,19 @@ void stack_capture(struct stack *stack)
 	void *frames[OWN_FRAMES + CHECK_MAX_FRAMES];
 
 	fill(stack, frames, backtrace(frames, ARRAY_SIZE(frames)));
+}
+
+/* Drops a handler's frames. The next is the interrupted instruction, and not a return address. */
+void stack_before_signal(struct stack *stack, const void *trampoline)
+{
+	for (int i = 1; i < stack->depth; i++) {
+		if (stack->frames[i - 1] != trampoline)
+			continue;
+		stack->depth -= i;
+		memmove(stack->frames, stack->frames + i, stack->depth * sizeof(void *));
+		stack->frames[0]++;
+		return;
+	}
 }
 
 static struct stack *intern(const struct stack *stack)

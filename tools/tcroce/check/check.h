@@ -111,7 +111,7 @@ bool is_suppressed(const struct heard *heard);
 
 void sweep_add_point(const struct heard *heard);
 /* After the run that learnt the points, with its results. Returns the number of bad runs. */
-int sweep(const struct run *learnt, const struct results *known);
+int sweep_run(const struct run *learnt, const struct results *known);
 void sweep_json(void);
 
 #endif /* TCROCE_CMD_CHECK_H */

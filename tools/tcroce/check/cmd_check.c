@@ -196,9 +196,9 @@ static int write_json(const struct check *check, FILE *file, int status)
 static int start_sweep(const struct check *check)
 {
 	if (check->run.status || !check->opened)
-		return fail(EINVAL, "there is no sweep, because the command has to succeed on a device when "
-				    "nothing fails. Its status was %d.", check->run.status);
-	return sweep(&check->run, &check->results);
+		return fail(EINVAL, "there is no sweep, because the command has to succeed on a device when nothing fails.\n"
+				    "Its status was %d.", check->run.status);
+	return sweep_run(&check->run, &check->results);
 }
 
 /* AddressSanitizer's reports then count as crashes. The user's own options come later, and win. */
@@ -216,18 +216,19 @@ static void make_sanitizer_abort(void)
 int cmd_check(const struct args *args)
 {
 	static struct check check = { .run = { .plan.version = CHECK_VERSION, .hear = hear, .arg = &check } };
-	FILE *json = NULL;
 	int err, status;
+	FILE *json;
 
 	/* Each finding is one write, so that the command's own output cannot cut into it. */
 	setvbuf(stderr, NULL, _IOFBF, CHECK_MAX_MESSAGE);
 	if (getrandom(&check.run.plan.seed, sizeof(check.run.plan.seed), 0) < 0)
 		return fail(errno, "cannot choose a seed: %m.\nGive one with --seed.");
 	err = parse(&check, args->words, args->word);
-	if (!err && check.json && !(json = fopen(check.json, "we")))
-		err = fail(errno, "cannot write %s: %m.", quoted(check.json));
 	if (err)
 		return err;
+	json = check.json ? fopen(check.json, "we") : NULL;
+	if (check.json && !json)
+		return fail(errno, "cannot write %s: %m.", quoted(check.json));
 	if (check.run.plan.learns)
 		make_sanitizer_abort();
 

@@ -165,8 +165,9 @@ static int take_value(const struct key *key, const char *text, struct nic *nic)
 
 static void say_what_is_unknown(const bool *seen, const struct nic *nic)
 {
-	fprintf(stderr, "tcroce check: the file does not give these limits of %.*s, so tcroce's own apply: "
-			"inline bytes, UC QPs, dma-buf MRs", (int)sizeof(nic->name), nic->name);
+	fprintf(stderr, "tcroce check: the file does not give these limits of %.*s, so tcroce's own apply: ",
+		(int)sizeof(nic->name), nic->name);
+	fputs("inline bytes, UC QPs, dma-buf MRs", stderr);
 	for_each(key, keys, ARRAY_SIZE(keys))
 		if (!seen[key - keys] && key != &keys[KEY_VENDOR] &&
 		    !(nic->lacks & NIC_LACKS(srq) && key->limits & (BIT(SRQ_WR) | BIT(SRQ_SGE))))

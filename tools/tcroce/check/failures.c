@@ -129,8 +129,8 @@ int failure_parse(const char *arg, struct failure *failure)
 	when = strtok(NULL, ": \t()");
 	outcome = strtok(NULL, ": \t\r");
 	if (!when || strtok(NULL, ": \t\r") || strlen(arg) >= sizeof(copy))
-		return fail(EUSAGE, "--fail needs what is to fail, and when: for example ibv_reg_mr:3, "
-				    "ibv_post_send:1%% or completion:5:REM_ACCESS_ERR, and not %s.", quoted(arg));
+		return fail(EUSAGE, "--fail needs what is to fail, and when, and %s does not say that.\n"
+				    "Examples: ibv_reg_mr:3, ibv_post_send:1%%, completion:5:REM_ACCESS_ERR", quoted(arg));
 	err = parse_subject(subject, failure);
 	if (!err && strchr(when, '%'))
 		err = parse_probability(when, &failure->ppm);

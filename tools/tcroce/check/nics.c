@@ -21,8 +21,10 @@
 	[LIMIT_MR_SIZE] = 512 * GIB,			/* bnxt_re.h, BNXT_RE_MAX_MR_SIZE */		\
 	[LIMIT_MESSAGE] = GIB				/* ib_verbs.c, bnxt_re_query_port() */
 
-#define SGES(count)	[LIMIT_SEND_SGE] = count, [LIMIT_RECV_SGE] = count, [LIMIT_READ_SGE] = count
-#define REQUESTS(count)	[LIMIT_SEND_WR] = count, [LIMIT_RECV_WR] = count
+#define SGES(count) \
+	[LIMIT_SEND_SGE] = count, [LIMIT_RECV_SGE] = count, [LIMIT_READ_SGE] = count
+#define REQUESTS(count) \
+	[LIMIT_SEND_WR] = count, [LIMIT_RECV_WR] = count
 
 static const struct profile {
 	const char *name;	/* in lower case, with letters and digits only */
@@ -75,7 +77,7 @@ static const struct profile {
 	   NIC_LACKS(dmabuf) | NIC_LACKS(multicast), 0x1ded } },
 };
 
-static struct nic portable(void)
+static struct nic what_all_allow(void)
 {
 	struct nic all = { "the portable NIC" };
 
@@ -105,6 +107,6 @@ bool nic_builtin(const char *name, struct nic *nic)
 		}
 	}
 	if (is_named(name, "portable"))
-		*nic = portable();
+		*nic = what_all_allow();
 	return is_named(name, "portable");
 }

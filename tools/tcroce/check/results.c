@@ -25,7 +25,8 @@
 	X(wrong_opcode) X(too_many_sges) X(inline_too_long) X(bad_work_request)			\
 	X(send_queue_full) X(buffer_changed) X(missing_fence) X(stale_mr) X(buffer_freed)	\
 	X(every_maximum) X(armed_too_late)
-#define IS_ERROR(name)	[REASON_##name] = true,
+#define IS_ERROR(name) \
+	[REASON_##name] = true,
 
 static const bool is_error[REASONS] = { ERRORS(IS_ERROR) };
 

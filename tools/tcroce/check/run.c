@@ -182,7 +182,7 @@ int run_command(struct run *run)
 	static sigset_t blocked, at_first;
 	static int signals = -1;
 	__u64 begun = now_ns();
-	pid_t command = 0;
+	pid_t command;
 	int err;
 
 	/* They stay blocked between runs, so that none can end us with the directory in place. */
@@ -198,9 +198,10 @@ int run_command(struct run *run)
 	fflush(stderr);
 
 	err = meeting_open(&meeting, &run->plan);
-	if (!err && (signals < 0 || (command = fork()) < 0))
+	command = err || signals < 0 ? -1 : fork();
+	if (!err && command < 0)
 		err = fail(errno, "cannot start a process: %m.");
-	if (!err && !command)
+	if (!command)
 		start(run, meeting.inner, &at_first);
 	if (!err) {
 		attend(run, command, meeting.socket, signals);

@@ -81,7 +81,7 @@ static void show_progress(const struct point *point)
 		failure_text(&point->failure), terminal ? "\033[K\r" : "\n");
 }
 
-int sweep(const struct run *learnt, const struct results *known)
+int sweep_run(const struct run *learnt, const struct results *known)
 {
 	int bad = 0;
 
