@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* For "tcroce check --fail". Each expects the failure that its comment gives, and all that follows. */
+#include <fcntl.h>
+
 #include "mistake.h"
 
 /* ibv_reg_mr:3 and ibv_create_qp:3:EINVAL, after the two of each in open_both(). */
@@ -101,4 +103,72 @@ MISTAKE(posts_by_chance)
 	for (int i = 0; i < 200; i++)
 		if (try_post(&a, &wr))
 			printf("refused %d\n", i);
+}
+
+#define FAILS(call)	EXPECT_EQ(call, ENOSPC)
+#define MAKES_NONE(call)	REFUSED(call, ENOSPC)
+
+/* Each verb that the test names fails with ENOSPC, at the call that follows those made to set up. */
+MISTAKE(every_verb_fails)
+{
+	struct ibv_xrcd_init_attr domain = { IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT };
+	struct ibv_qp_open_attr opened = { IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE };
+	struct ibv_alloc_dm_attr memory = { 64 };
+	struct ibv_td_init_attr thread = {};
+	struct ibv_srq_attr sizes = {};
+	struct ibv_ah_attr path;
+	struct ibv_xrcd *xrcd;
+	struct ibv_recv_wr *bad;
+	struct ibv_mw *mw;
+	struct ibv_dm *dm;
+	struct ibv_td *td;
+	struct ibv_ah *ah;
+
+	open_both(SETUP());
+	path = side_path(&a, b.gid);
+	MAKES_NONE(ibv_create_srq(a.pd, &(struct ibv_srq_init_attr){ .attr = { 1, 1 } }));
+	side_add_srq(&a);
+	MAKES_NONE(ibv_create_ah(a.pd, &path));
+	ah = MADE(ibv_create_ah(a.pd, &path));
+	MAKES_NONE(ibv_alloc_mw(a.pd, IBV_MW_TYPE_1));
+	mw = MADE(ibv_alloc_mw(a.pd, IBV_MW_TYPE_1));
+	MAKES_NONE(ibv_alloc_dm(a.ctx, &memory));
+	dm = MADE(ibv_alloc_dm(a.ctx, &memory));
+	MAKES_NONE(ibv_alloc_td(a.ctx, &thread));
+	td = MADE(ibv_alloc_td(a.ctx, &thread));
+	MAKES_NONE(ibv_open_xrcd(a.ctx, &domain));
+	xrcd = MADE(ibv_open_xrcd(a.ctx, &domain));
+	opened.xrcd = xrcd;
+
+	MAKES_NONE(ibv_open_qp(a.ctx, &opened));
+	MAKES_NONE(ibv_alloc_parent_domain(a.ctx, &(struct ibv_parent_domain_init_attr){ a.pd }));
+	MAKES_NONE(ibv_reg_dm_mr(a.pd, dm, 0, 64, IBV_ACCESS_ZERO_BASED));
+	MAKES_NONE(ibv_reg_dmabuf_mr(a.pd, 0, 64, 0, -1, 0));
+	EXPECT_EQ(ibv_rereg_mr(a.mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, 0), IBV_REREG_MR_ERR_CMD);
+	FAILS(ibv_advise_mr(a.pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &sge, 1));
+	FAILS(ibv_bind_mw(a.qp, mw, &(struct ibv_mw_bind){}));
+	FAILS(ibv_attach_mcast(a.qp, &b.gid, 0));
+	FAILS(ibv_detach_mcast(a.qp, &b.gid, 0));
+	FAILS(ibv_query_qp(a.qp, &(struct ibv_qp_attr){}, 0, &(struct ibv_qp_init_attr){}));
+	FAILS(ibv_query_srq(a.srq, &sizes));
+	FAILS(ibv_modify_srq(a.srq, &sizes, IBV_SRQ_LIMIT));
+	FAILS(ibv_post_srq_recv(a.srq, &(struct ibv_recv_wr){}, &bad));
+	FAILS(ibv_modify_cq(a.cq, &(struct ibv_modify_cq_attr){ IBV_CQ_ATTR_MODERATE }));
+	FAILS(ibv_resize_cq(a.cq, 1000));
+	FAILS(ibv_req_notify_cq(a.cq, 0));
+	FAILS(-ibv_poll_cq(a.cq, 1, &(struct ibv_wc){}));
+
+	/* An object that could not be destroyed is still there. */
+#define ONLY_ONCE(call)	({ FAILS(call); OK(call); })
+	ONLY_ONCE(ibv_destroy_ah(ah));
+	ONLY_ONCE(ibv_dealloc_mw(mw));
+	ONLY_ONCE(ibv_free_dm(dm));
+	ONLY_ONCE(ibv_dealloc_td(td));
+	ONLY_ONCE(ibv_close_xrcd(xrcd));
+	ONLY_ONCE(ibv_destroy_srq(a.srq));
+	ONLY_ONCE(ibv_destroy_qp(a.qp));
+	ONLY_ONCE(ibv_destroy_cq(a.cq));
+	ONLY_ONCE(ibv_dereg_mr(a.mr));
+	ONLY_ONCE(ibv_dealloc_pd(a.pd));
+	a.qp = b.qp;
 }

@@ -16,17 +16,30 @@ static bool made_qp(enum ibv_qp_type type, struct ibv_qp_cap cap)
 	return qp && !ibv_destroy_qp(qp);
 }
 
-#define CAP_TRIAL(name, field)							\
-	static bool name(uint64_t value)					\
-	{									\
-		return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .field = value });	\
-	}
+static bool send_wr(uint64_t value)
+{
+	return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .max_send_wr = value });
+}
 
-CAP_TRIAL(send_wr, max_send_wr)
-CAP_TRIAL(recv_wr, max_recv_wr)
-CAP_TRIAL(send_sge, max_send_sge)
-CAP_TRIAL(recv_sge, max_recv_sge)
-CAP_TRIAL(inline_bytes, max_inline_data)
+static bool recv_wr(uint64_t value)
+{
+	return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .max_recv_wr = value });
+}
+
+static bool send_sge(uint64_t value)
+{
+	return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .max_send_sge = value });
+}
+
+static bool recv_sge(uint64_t value)
+{
+	return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .max_recv_sge = value });
+}
+
+static bool inline_bytes(uint64_t value)
+{
+	return made_qp(IBV_QPT_RC, (struct ibv_qp_cap){ .max_inline_data = value });
+}
 
 /* How many requests fit, if each has all the SGEs that a ConnectX-6 allows. */
 static bool widest_wr(uint64_t value)

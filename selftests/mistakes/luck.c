@@ -302,3 +302,26 @@ MISTAKE(sleeps_after_arming)
 		}
 	}
 }
+
+/* The bug is in one QP of a thousand, which all have requests under way at once. */
+MISTAKE(one_of_a_thousand)
+{
+	static struct ibv_qp *qps[1000];
+
+	open_both(SETUP(.depth = 1, .cqe = 2 * COUNT(qps) + 2, .sges = 1, .inline_size = 0));
+	for (size_t i = 0; i < COUNT(qps); i++) {
+		side_add_qp(&a);
+		side_add_qp(&b);
+		connect_both();
+		qps[i] = a.qp;
+	}
+	for (size_t i = 0; i < COUNT(qps); i++) {
+		a.qp = qps[i];
+		prepare(IBV_WR_RDMA_WRITE, 64);
+		sge.addr += 64 * i;
+		post();
+	}
+	a.buf[64 * 500] += buggy;
+	for (size_t i = 0; i < COUNT(qps); i++)
+		completes(&a, IBV_WC_SUCCESS, REASON_NONE);
+}

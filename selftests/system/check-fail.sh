@@ -15,6 +15,14 @@ calls_fail() {
 	said 'ibv_create_qp:3:EINVAL happens now.* calls_fail .*ibv_alloc_mw:1 happened 0 times'
 }
 
+# The sweep below fails the remaining verbs, which every program calls.
+every_verb_fails() {
+	making 0 every_verb_fails 0 --fail={{create,destroy}_{srq,ah},{alloc,dealloc}_{mw,td},{alloc,free}_dm}:1:ENOSPC \
+		--fail={{open,close}_xrcd,open_qp,alloc_parent_domain,reg_{dm,dmabuf}_mr,rereg_mr}:1:ENOSPC \
+		--fail={advise_mr,bind_mw,{attach,detach}_mcast,query_{qp,srq},modify_{srq,cq}}:1:ENOSPC \
+		--fail={post_srq_recv,{resize,req_notify,poll}_cq,destroy_{qp,cq},dereg_mr,dealloc_pd}:1:ENOSPC
+}
+
 third_request_fails() {
 	making 0 third_request_fails 0 --fail completion:3:IBV_WC_REM_ACCESS_ERR
 	recorded on_purpose
@@ -45,7 +53,7 @@ sweep_finds_ten_bugs() {
 	local -A status=([hung]=124 [error]='^(1|121)$' [crashed]='^13[4-9]$')
 
 	making 121 error_paths 1 --sweep --timeout "$LIMIT"
-	said 'with --fail ibv_reg_mr:3, the command crashed with SIGSEGV.* bug_uses_null_mr [^ ]*error-paths.c'
+	said 'with --fail ibv_reg_mr:3, the command crashed with SIGSEGV.* was at:. *#0 bug_uses_null_mr [^ ]*\.c:'
 	mishandled >"$TMP/found"
 	expect_eq "$(cut -d' ' -f1 "$TMP/found" | sort -u)" \
 		"$(grep -oP '^PATH \K\w+' "$TOP/selftests/mistakes/error-paths.c" | sort)"
@@ -82,8 +90,8 @@ check lists_fail_part_way making 0 lists_fail_part_way 0 --fail ibv_post_send:1 
 for event in QP_FATAL=1 DEVICE_FATAL=8 PORT_ERR=10 GID_CHANGE=18; do
 	check "event_${event%=*}" making 0 event_at_second_request "${event#*=}" --fail "event:2:${event%=*}"
 done
-for name in calls_fail third_request_fails the_seed_repeats_chance sweep_finds_ten_bugs \
-	sweep_passes_the_twin sweep_leaves_no_process sweep_needs_a_good_run; do
+for name in calls_fail every_verb_fails third_request_fails the_seed_repeats_chance \
+	sweep_finds_ten_bugs sweep_passes_the_twin sweep_leaves_no_process sweep_needs_a_good_run; do
 	check "$name" "$name"
 done
 finish

@@ -120,6 +120,7 @@ for kind in cache_misses_{mmap,madvise} uses_unmapped_mr; do
 done
 check peer_uses_stale_mr caught peer_uses_stale_mr stale_mr created cached
 check changes_the_middle caught changes_the_middle buffer_changed posted post seen next_completion
+check one_of_a_thousand caught one_of_a_thousand buffer_changed posted one_of_a_thousand
 check unmaps_send_buffer caught unmaps_send_buffer buffer_freed,stale_mr posted send_from
 check reads_past_responder caught reads_past_responder remote_invalid,too_many_reads posted try_post
 check asks_for_every_maximum caught asks_for_every_maximum every_maximum seen asks_for_every_maximum

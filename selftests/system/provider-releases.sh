@@ -13,7 +13,7 @@ works_with() {
 	export RDMAV_DRIVERS=/usr/lib/tcroce/provider/libtcroce
 	mix --rounds 1
 	inner_cases {xrc,memory,domains,srq}'/*' 'data/flush*' 'cq/resize_keeps*' 'cq/timestamps*' \
-		'multicast/detach*' 'windows/type_1*' 'odp/prefetch*' odp/rc_faults
+		'multicast/detach*' 'windows/type_1*' 'odp/prefetch*' odp/rc_faults 'limits/port_speed*'
 }
 
 # later_release ABI: release 65 under the name of 70, and looking for that number's provider.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Each size that the device reports works, and one more is refused. large.c has the counts. */
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include "cases.h"
@@ -107,4 +108,30 @@ CASE(of_locked_memory)
 	use_memory(&a, memory + 2 * MIB, 2 * MIB, ALL_RIGHTS);
 	use_memory(&b, map_memory(64 * MIB), 64 * MIB, ALL_RIGHTS | IBV_ACCESS_ON_DEMAND);
 	transfer_all(&a, &b, 5000);
+}
+
+CASE(no_order_of_data_is_promised)
+{
+	open_pair(SETUP());
+	EXPECT_EQ(ibv_query_qp_data_in_order(a.qp, IBV_WR_RDMA_WRITE, 0), 0);
+}
+
+CASE(port_speed_is_the_rate_in_sysfs)
+{
+	int (*query_speed)(struct ibv_context *ctx, uint32_t port, uint64_t *speed) =
+		dlsym(RTLD_DEFAULT, "ibv_query_port_speed");
+	char path[2 * IBV_SYSFS_PATH_MAX];
+	uint64_t speed;
+	double gbps;
+	FILE *rate;
+
+	open_pair(SETUP());
+	if (!query_speed)
+		skip("this libibverbs has no ibv_query_port_speed");
+	snprintf(path, sizeof(path), "%s/ports/1/rate", a.ctx->device->ibdev_path);
+	rate = MADE(fopen(path, "r"));
+	EXPECT_EQ(fscanf(rate, "%lf", &gbps), 1);
+	OK(query_speed(a.ctx, 1, &speed));
+	EXPECT_EQ(speed, gbps * 10);
+	EXPECT_EQ(query_speed(a.ctx, 2, &speed), EINVAL);
 }
