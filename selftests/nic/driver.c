@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The driver: a qdisc and a ring on the way out; NAPI, a page pool and GRO on the way in. */
-#if __has_include("net/page_pool/helpers.h")
+#ifdef HAS_PAGE_POOL_HELPERS
 #include <net/page_pool/helpers.h>
 #define pool_belongs_to(params, owner)	((params)->napi = (owner))
 #else	/* Linux 6.1 */
