@@ -74,7 +74,7 @@ def _unpack(archive: Archive, abi: str, flavour: str, arch: str, root: Path) -> 
     parts |= {f"linux-image-{release}-unsigned", f"linux-headers-{abi}-common",
               f"linux-headers-{abi}-common{flavour}"}
     kbuild = {f"linux-kbuild-{abi}", f"linux-kbuild-{series_of(abi)}"}
-    for source, wanted in (archive, kbuild), (archive.for_arch(arch), parts):
+    for source, wanted in (archive.for_arch(arch), parts), (archive, kbuild):
         source.update()
         source.unpack(sorted(wanted & source.names("linux-")), root)
 

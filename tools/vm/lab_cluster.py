@@ -33,7 +33,7 @@ def network(args: Namespace) -> Switch:
     ports = [Port(Nic(host, rail, args.routed), rail == args.nics)
              for host in range(1, args.hosts + 1) for rail in range(args.nics + (args.hosts > 1))]
     return Switch(ports, Impairment(args.loss, args.delay, args.rate), args.seed,
-                  Capture(args.capture) if args.capture else None)
+                  Capture(args.capture.resolve()) if args.capture else None)
 
 
 def _orders(args: Namespace, guest: Guest, switch: Switch, environment: list[str],
