@@ -14,9 +14,18 @@ static void give_up_if(bool failed)
 		FAIL("giving up: %m");
 }
 
+/* Whether it had to arm the CQ would vary from run to run, and with that the points of a sweep. */
+static struct ibv_wc polled(void)
+{
+	struct ibv_wc wc;
+
+	WAIT_UNTIL(ibv_poll_cq(a.cq, 1, &wc));
+	return wc;
+}
+
 static void await_success(void)
 {
-	give_up_if(next_completion(&a).status);
+	give_up_if(polled().status);
 }
 
 PATH bug_uses_null_mr(void)
@@ -113,7 +122,7 @@ PATH bug_indexes_by_failed_length(void)
 
 	prepare(IBV_WR_RDMA_READ, 64);
 	give_up_if(ibv_post_send(a.qp, &wr, &bad));
-	wc = next_completion(&a);
+	wc = polled();
 	give_up_if(wc.status && !buggy);
 	a.buf[wc.byte_len] = 0;
 }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Stock programs draw no error from "tcroce check". hpc.sh does the same for UCX, libfabric and MPI.
 # packages: perftest fio
-# timeout: 900
+# timeout: 300
 . "$(dirname "$0")/../lib.sh"
 
 # shellcheck disable=SC2034
@@ -34,7 +34,8 @@ if in_full_set; then
 	check write_bw_of_16_qps clean between ib_write_bw -n 200 -q 16 -s 2000
 	check send_bw_through_cm clean between ib_send_bw -n 500 -s 2000 -R
 fi
-for verb in write read send; do
+# fio's SENDs have an rnr_retry of 0, and so fail on any device whenever the receiver is late.
+for verb in write read; do
 	check "fio_$verb" clean fio_pair $verb
 done
 check the_doctor_agrees all_is_well

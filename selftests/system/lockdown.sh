@@ -11,6 +11,8 @@ a_device_can_be_added() {
 }
 
 trace_blames_the_lockdown() {
+	# The kernel logs what it refuses, unless it has just done so for the case before.
+	allow_dmesg 'Lockdown: tcroce: use of bpf to read kernel RAM'
 	two_hosts
 	start_trace
 	between rping -V -C 1

@@ -13,7 +13,7 @@ commands() {
 }
 
 options_of() {
-	{ "$TCROCE" "$1" --help; echo --help; } | grep -o -e '--[a-z]*' | sort -u
+	{ "$TCROCE" "$1" --help; echo --help; } | grep -oE -e '--[a-z]+' | sort -u
 }
 
 # completions WORD...: for the last one.

@@ -21,7 +21,7 @@ its_provider_is_refused() {
 	mount --bind "$RELEASED/etc/libibverbs.d" /etc/libibverbs.d
 	defer umount /etc/libibverbs.d
 	expect_match "$(LD_DEBUG=files ibv_devices 2>&1)" "calling init: $RELEASED/"
-	expect_match "$(ibv_devinfo 2>&1)" "the module has ABI 3, the provider 1. Install both from one"
+	expect_match "$(ibv_devinfo 2>&1)" "the module has ABI 4, the provider 1. Install both from one"
 }
 
 two_hosts
