@@ -125,17 +125,20 @@ static bool reap(struct run *run, pid_t command)
 }
 
 /* Each generation becomes our children when its parents have died. */
-static void kill_descendants(void)
+static void kill_descendants(pid_t group)
 {
+	bool killed;
+
+	kill(-group, SIGKILL);
 	do {
 		FILE *children = fopen("/proc/thread-self/children", "re");
 
-		if (!children)
-			return;
-		for (int pid; fscanf(children, "%d", &pid) == 1;)
-			kill(pid, SIGKILL);
-		fclose(children);
-	} while (wait(NULL) > 0);
+		killed = false;
+		for (int pid; children && fscanf(children, "%d", &pid) == 1;)
+			killed |= !kill(pid, SIGKILL);
+		if (children)
+			fclose(children);
+	} while (killed && wait(NULL) > 0);
 }
 
 /* A signal from the terminal has reached the command already, unless that is captive. */
@@ -206,7 +209,7 @@ int run_command(struct run *run)
 	if (!err) {
 		attend(run, command, meeting.socket, signals);
 		if (run->captive)
-			kill_descendants();
+			kill_descendants(command);
 		shutdown(meeting.socket, SHUT_RD);
 		while (hear(run, meeting.socket))
 			;
