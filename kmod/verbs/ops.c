@@ -97,6 +97,16 @@ static struct device *pci_function(struct net_device *ndev)
 	return device && dev_is_pci(device) ? device : NULL;
 }
 
+/* "device" is only a link, because a parent would have to stay in sysfs for as long as we do. */
+static int show_nic_link(struct ib_device *ibdev, bool shown)
+{
+	struct device *nic = pci_function(to_tcroce_dev(ibdev)->ndev);
+
+	sysfs_remove_link(&ibdev->dev.kobj, "device");
+	return shown && ibdev->ops.uverbs_abi_ver == TCROCE_UVERBS_ABI_ON_PCI ?
+	       sysfs_create_link_nowarn(&ibdev->dev.kobj, &nic->kobj, "device") : 0;
+}
+
 /* The last step of registration, at which the device cannot yet be removed. */
 static int enable_driver(struct ib_device *ibdev)
 {
@@ -104,10 +114,16 @@ static int enable_driver(struct ib_device *ibdev)
 
 	dev->entry->ib_index = ibdev->index;
 	tcroce_probe_soon(dev);
-	if (ibdev->ops.uverbs_abi_ver != TCROCE_UVERBS_ABI_ON_PCI)
-		return 0;
-	/* Only a link, because a parent would have to stay in sysfs for as long as we do. */
-	return sysfs_create_link(&ibdev->dev.kobj, &pci_function(dev->ndev)->kobj, "device");
+	return show_nic_link(ibdev, true);
+}
+
+/* For the udev rules in tools/packaging, which hide the link from rdma-core's rule for names. */
+static ssize_t device_link_store(struct device *device, struct device_attribute *attr,
+				 const char *text, size_t size)
+{
+	bool shown;
+
+	return kstrtobool(text, &shown) ?: show_nic_link(rdma_device_to_ibdev(device), shown) ?: size;
 }
 
 /* Scripts written for Soft-RoCE read the interface's name here. */
@@ -117,12 +133,14 @@ static ssize_t parent_show(struct device *device, struct device_attribute *attr,
 }
 
 static DEVICE_ATTR_RO(parent);
+static DEVICE_ATTR_WO(device_link);
 /* Without these two, older releases of the node exporter pass the device over. */
 static DEVICE_STRING_ATTR_RO(board_id, 0444, KBUILD_MODNAME);
 static DEVICE_STRING_ATTR_RO(hca_type, 0444, KBUILD_MODNAME);
 
 static struct attribute *device_attributes[] = {
-	&dev_attr_parent.attr, &dev_attr_board_id.attr.attr, &dev_attr_hca_type.attr.attr, NULL
+	&dev_attr_parent.attr, &dev_attr_board_id.attr.attr, &dev_attr_hca_type.attr.attr,
+	&dev_attr_device_link.attr, NULL
 };
 
 static const struct attribute_group device_group = { .attrs = device_attributes };

@@ -18,7 +18,7 @@ installed() {
 	printf '%s\n' /etc/{libibverbs.d,modprobe.d}/tcroce* /run/tcroce-*.lock \
 		/usr/{bin,sbin,src,lib,lib/systemd/system,share,share/doc}/tcroce* \
 		/usr/share/{man/man[148],bash-completion/completions}/tcroce* \
-		/run/cdi/tcroce* "$MODULES"/updates/{,dkms/}tcroce*
+		/usr/lib/udev/rules.d/*tcroce* /run/cdi/tcroce* "$MODULES"/updates/{,dkms/}tcroce*
 }
 
 # Keep only the modules that are needed, so that depmod takes seconds, and none of tcroce.

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# What a system needs around the command: manual pages, completion, a unit, settings and the lab.
+# What a system needs around the command: manual pages, completion, a unit, udev rules, settings
+# and the lab.
 
 include ../paths.mk
 
@@ -14,6 +15,8 @@ UNIT := $(ROOT)/lib/systemd/system/tcroce@.service
 # Not in modprobe.d: it takes rdma_rxe away, so the administrator links it there.
 DROP_IN := $(ROOT)/share/tcroce/drop-in.conf
 POLICY := $(ROOT)/share/tcroce/tcroce.cil
+RULES := $(wildcard *.rules)
+RULES_DIR := $(ROOT)/lib/udev/rules.d
 # The lab comes with the module's source, to build for its guests. "make LAB=" leaves it out.
 LAB := yes
 LAB_DIR := $(ROOT)/share/tcroce/lab
@@ -30,6 +33,7 @@ install:
 	$(call place,tcroce@.service,$(UNIT))
 	$(call place,drop-in.conf,$(DROP_IN))
 	$(call place,tcroce.cil,$(POLICY))
+	install -D -m 644 -t $(RULES_DIR) $(RULES)
 ifneq ($(LAB),)
 	$(call place,tcroce-lab.1,$(MAN1))
 	rm -rf $(LAB_DIR)
@@ -41,7 +45,7 @@ endif
 
 uninstall:
 	rm -rf $(LAB_DIR) $(MAN1) $(ROOT)/bin/tcroce-lab
-	rm -f $(MAN4) $(MAN8) $(COMPLETION) $(UNIT) $(DROP_IN) $(POLICY)
+	rm -f $(MAN4) $(MAN8) $(COMPLETION) $(UNIT) $(DROP_IN) $(POLICY) $(RULES:%=$(RULES_DIR)/%)
 	[ ! -d $(dir $(DROP_IN)) ] || rmdir --ignore-fail-on-non-empty $(dir $(DROP_IN))
 	[ ! -L $(DESTDIR)/etc/modprobe.d/tcroce.conf ] || rm $(DESTDIR)/etc/modprobe.d/tcroce.conf
 

@@ -55,6 +55,7 @@ rm -rf /var/lib/tcroce
 /usr/sbin/tcroce
 /usr/lib/tcroce
 /usr/lib/systemd/system/tcroce@.service
+/usr/lib/udev/rules.d/*-tcroce-keep-name.rules
 /usr/share/bash-completion/completions/tcroce
 /usr/share/man/man?/tcroce*
 /usr/share/tcroce
