@@ -7,6 +7,7 @@
  * request's own completion. So all buffers are compared, for the last time, before the program gets
  * any completion that could be such an answer.
  */
+#include <stdio.h>
 #include <valgrind/memcheck.h>
 
 #include "private.h"
@@ -25,6 +26,18 @@ void check_registered(void *address, size_t length, int access)
 		VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(address, length);
 }
 
+/* A kernel may be built without the call, and a sandbox may forbid it. */
+static void warn_if_unreadable(void)
+{
+	static bool warned;
+
+	if (warned || errno == EFAULT)
+		return;
+	warned = true;
+	fprintf(stderr, "tcroce: send buffers are not checked, because process_vm_readv failed: %m.\n"
+			"Use a kernel with CONFIG_CROSS_MEMORY_ATTACH, and let the process make that call.\n");
+}
+
 /* Reads through the kernel, because the memory may be gone, or poisoned. */
 static bool sum_buffers(const struct request *request, uint64_t *sum)
 {
@@ -35,9 +48,11 @@ static bool sum_buffers(const struct request *request, uint64_t *sum)
 		for (size_t done = 0; done < request->pieces[i].iov_len; done += sizeof(copy)) {
 			size_t length = MIN(sizeof(copy), request->pieces[i].iov_len - done);
 			struct iovec from = { request->pieces[i].iov_base + done, length };
+			ssize_t got = process_vm_readv(getpid(), &(struct iovec){ copy, length }, 1, &from, 1, 0);
 
-			if (process_vm_readv(getpid(), &(struct iovec){ copy, length }, 1, &from, 1, 0) !=
-			    (ssize_t)length)
+			if (got < 0)
+				warn_if_unreadable();
+			if (got != (ssize_t)length)
 				return false;
 			*sum = XXH3_64bits_withSeed(copy, length, *sum);
 		}

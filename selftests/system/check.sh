@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # "tcroce check" catches each program of mistakes/luck.c, and passes its corrected twin.
-# packages: jq valgrind libc6-dbg
+# packages: jq strace valgrind libc6-dbg
 # prepare: make -s -C selftests/mistakes O="$PWD/build/selftests/mistakes" "$PWD/build/selftests/mistakes/mistake-asan"
 # timeout: 900
 . "$(dirname "$0")/../lib.sh"
@@ -77,6 +77,11 @@ suppressions() {
 	making 0 unmaps_send_buffer 1 --suppress "$TMP/known"
 }
 
+says_what_it_cannot_check() {
+	UNDER='strace -o /dev/null -e inject=process_vm_readv:error=ENOSYS' making 0 changes_the_middle 1
+	said 'send buffers are not checked.*CONFIG_CROSS_MEMORY_ATTACH'
+}
+
 the_commands_failure_wins() {
 	checked 3 sh -c '"$@"; exit 3' - "$MISTAKE" changes_the_middle "${ENDS[@]}"
 	errors_are buffer_changed
@@ -138,7 +143,7 @@ check valgrind_frees_receive_buffer with_valgrind trips frees_receive_buffer "fr
 check valgrind_reads_before_completion with_valgrind trips reads_before_completion uninitialised
 for name in valgrind_knows_received_data the_line_is_right repeats_are_folded suppressions \
 	the_commands_failure_wins without_root a_child_of_another_user others_are_not_strict \
-	told_while_it_runs a_strict_device_finds_them_too; do
+	says_what_it_cannot_check told_while_it_runs a_strict_device_finds_them_too; do
 	check "$name" "$name"
 done
 finish
