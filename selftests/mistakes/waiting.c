@@ -105,14 +105,16 @@ MISTAKE(reaches_rtr_late)
 		completes(&a, IBV_WC_SUCCESS, REASON_NONE);
 }
 
-/* COUNT QPs, each of which waits for a receive. */
+/* COUNT QPs, each of which waits for a receive. The twin has five that get one. */
 MISTAKE(many_lack_receives)
 {
 	open_both(SETUP(.rnr_timer = 24));
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < (count ?: 5); i++) {
 		side_add_qp(&a);
 		side_add_qp(&b);
 		connect_both();
+		if (!buggy)
+			receive((uintptr_t)b.buf, 64, b.mr->lkey);
 		prepare(IBV_WR_SEND, 64);
 		post();
 	}

@@ -35,6 +35,8 @@ _all_are_named() {
 
 many_lack_receives() {
 	renew_devices
+	mistake many_lack_receives 0
+	all_is_well
 	mistake many_lack_receives 5
 	WAIT=15 wait_for _all_are_named 5
 }
