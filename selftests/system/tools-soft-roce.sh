@@ -41,18 +41,20 @@ exchange() {
 # A header version other than 0, or one of tcroce's own opcodes for a QP other than 0.
 NOT_STANDARD='udp port 4791 and (udp[9] & 15 != 0 or (udp[8] >= 0xc0 and udp[12:4] & 0xffffff != 0))'
 
-# Each QP sends several times as many packets as come before a trial.
+# Each QP sends several times as many packets as come before a trial. At the end, a datagram of 21
+# bytes matches the filter on purpose. It has to be the first that does.
 only_standard_packets() {
 	local tcpdump
 
-	spawn a tcpdump -Z root -ni "${IFACE[a]}" "$NOT_STANDARD" &>"$TMP/seen"
+	spawn a tcpdump -Z root --immediate-mode -c 1 -qni "${IFACE[a]}" "$NOT_STANDARD" &>"$TMP/seen"
 	tcpdump=$!
 	wait_for grep -q listening "$TMP/seen"
 	between ib_write_bw -s 16384 -n 100
 	between ib_write_bw -s 64 -q 4 -n 600
-	kill -INT "$tcpdump"
+	on b bash -c "printf 111111111111111111111 >/dev/udp/${ADDR[a]}/4791"
+	wait_for grep -q 'captured' "$TMP/seen"
 	wait "$tcpdump"
-	expect_match "$(<"$TMP/seen")" '[^0-9]0 packets received by filter'
+	expect_match "$(<"$TMP/seen")" 'UDP, length 21[^0-9]'
 	expect_eq "$(counter a full_packets)" 0
 }
 
