@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "full.h"
 #include "host.h"
 #include "parse.h"
 #include "policy/offer.h"
@@ -169,7 +170,7 @@ static __u32 psns_of(const struct tcroce_packet *packet, enum tcroce_side side, 
 	*brought = 0;
 	if (!(pkt->format & FORMAT_WIDE))
 		return 1 + packet->followers;
-	assert(reliable() && pkt->skew <= model.brought[side]);
+	assert(reliable() && pkt->skew <= model.brought[side] && pkt->length <= FULL_MAX_LEN);
 	if (pkt->position & POS_LAST)
 		end += HOST_MTU - 1;
 	else
