@@ -7,6 +7,7 @@
 # timeout: 1200
 # packages: ucx-utils libfabric-bin openmpi-bin libopenmpi-dev
 # prepare: mkdir -p build && mpicc -O2 -Wall -o build/mpi-exchange selftests/workloads/mpi-exchange.c
+# prepare: selftests/workloads/fetch-ucx
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/workloads/howto.sh"
 
@@ -30,6 +31,18 @@ ucx() {
 	finish_pair
 	grep Final: "$TMP/client.log"
 	not grep ERROR "$TMP/client.log" "$TMP/server.log"
+}
+
+# With the settings that the how-to pages give for this release, and for a conda environment.
+ucx_1_22() {
+	local bin=$XDG_CACHE_HOME/tcroce/ucx-1.22/bin
+	local settings=("PATH=$bin:$PATH" UCX_FENCE_MODE=ep_based TEST=ucp_put_bw SIZE=100000
+			RDMAV_DRIVERS=/usr/lib/tcroce/provider/libtcroce)
+
+	[[ -x $bin/ucx_perftest ]] || skip "micromamba is not installed"
+	start_recipes 13337 "$(recipe b ucx "Start a server" "${settings[@]}")" \
+		"$(recipe a ucx "Measure the protocol layer" "${settings[@]}")"
+	finish_pair
 }
 
 # libfabric ENDPOINT PROVIDER [DOMAIN SUFFIX [SETTING...]]
@@ -100,6 +113,7 @@ check ucx_atomics on_the_device 200 ucx "Measure one transport" TRANSPORT=rc_ver
 for test in tag_bw ucp_put_bw ucp_get; do
 	check ucx_$test on_the_device 50 ucx "Measure the protocol layer" TEST=$test SIZE=100000
 done
+check ucx_1_22 on_the_device 50 ucx_1_22
 check libfabric_msg on_the_device 50 libfabric msg verbs
 check libfabric_dgram on_the_device 20 libfabric dgram verbs -dgram
 check libfabric_rdm on_the_device 50 libfabric rdm 'verbs;ofi_rxm'
