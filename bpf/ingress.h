@@ -315,16 +315,19 @@ static inline int rx_frame(struct __sk_buff *skb, struct rx_state *state)
 {
 	struct rx rx = { .skb = skb, .state = state };
 	__u64 device = bpf_tcroce_device(skb);
+	struct tcroce_config_entry *config;
 	enum rx_fate fate = RX_RUN;
 
 	state->note.dev = device & TCROCE_DEVICE_ID;
 	state->note.tick = device >> 32;
-	rx.config = bpf_map_lookup_elem(&tcroce_config, &state->note.dev);
+	config = bpf_map_lookup_elem(&tcroce_config, &state->note.dev);
+	rx.config = config;
 	rx.stats = bpf_map_lookup_elem(&tcroce_stats, &state->note.dev);
 	if (!device || !rx.config || !rx.stats)
 		return TC_ACT_UNSPEC;
 
 	if (state->wake_key) {
+		trace_end_if_abandoned(config, state->note.tick);
 		state->multicast = false;
 		state->unjudged = false;
 		state->train.len = 0;

@@ -6,11 +6,28 @@
 #include "shared.h"
 #include "train.h"
 
+#define TRACE_LEASE_TICKS	(10 * TCROCE_TICKS_PER_SEC)
+
 _Static_assert(TCROCE_TRACE_HEADER_WORDS == ROCE_MAX_HEADER_WORDS, "a trace has all headers");
 
 static inline bool trace_wanted(const struct tcroce_config_entry *config, __u32 qpn)
 {
 	return config->trace && (!config->trace_qpn || config->trace_qpn == qpn);
+}
+
+/*
+ * A command that is killed cannot switch its trace off, and a traced device is slower. So the
+ * command renews the trace every second, and the trace ends when that has stopped. The module's
+ * probe brings us here once a second, also on an idle device.
+ */
+static inline void trace_end_if_abandoned(struct tcroce_config_entry *config, __u32 tick)
+{
+	if (!config->trace)
+		return;
+	if (!config->trace_renewed)
+		config->trace_renewed = tick;
+	else if (tick - config->trace_renewed > TRACE_LEASE_TICKS)
+		config->trace = 0;
 }
 
 /* Reports the train's current packet. A full ring loses the event, not the packet. */

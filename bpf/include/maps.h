@@ -491,6 +491,7 @@ struct tcroce_config_entry {
 	enum tcroce_segmentation segmentation;
 	__u32 allow_set;	/* the prefixes that may send to us; 0 for anyone */
 	__u32 trace_qpn;	/* trace this QP only; 0 for all */
+	__u32 trace_renewed;	/* a tick that ingress writes and the command clears; see trace.h */
 	__u8 trace;
 	__u8 faults;		/* tcroce_faults has rules for this device */
 	__u8 no_recovery;	/* hold nothing, try nothing early, go back N */
@@ -595,7 +596,7 @@ TCROCE_MAP_SIZE(tcroce_gid_key, 28);
 TCROCE_MAP_SIZE(tcroce_gid_entry, 4);
 TCROCE_MAP_SIZE(tcroce_flow_entry, 72);
 TCROCE_MAP_SIZE(tcroce_dev_entry, 24);
-TCROCE_MAP_SIZE(tcroce_config_entry, 24);
+TCROCE_MAP_SIZE(tcroce_config_entry, 28);
 TCROCE_MAP_SIZE(tcroce_stats_entry, 432);
 TCROCE_MAP_SIZE(tcroce_error_entry, 944);
 TCROCE_MAP_AT(tcroce_error_entry, qp, 24);

@@ -78,6 +78,22 @@ trace_one_qp() {
 	tracing_is_off
 }
 
+is_traced() {
+	bpftool -j map dump name tcroce_config | satisfies 'any(.formatted.value.trace == 1)'
+}
+
+# A suspended command is like a killed one, except that it can go on.
+an_abandoned_trace_ends() {
+	start_trace
+	kill -STOP "$TRACE_PID"
+	is_traced
+	wait_for not is_traced
+	kill -CONT "$TRACE_PID"
+	wait_for is_traced
+	stop "$TRACE_PID"
+	wait_for not is_traced
+}
+
 ODD_DEVICE=$'a"b\\ $(id)\e[2J\'é\xff'
 ODD_PROCESS=$'x"\\\n\e[2J\xc3'
 
@@ -154,6 +170,7 @@ check trace_decodes trace_decodes
 check trace_one_qp trace_one_qp
 check odd_names odd_names
 check metrics_count metrics_count
+in_full_set && check an_abandoned_trace_ends an_abandoned_trace_ends
 in_full_set && check promtool_accepts promtool_accepts
 in_full_set && check ten_thousand_qps ten_thousand_qps
 finish

@@ -123,6 +123,12 @@ add_idle_fault_rule() {
 
 begin_trace() {
 	spawn a tcroce trace "${DEV[a]}" >/dev/null
+	defer end_trace $!
+}
+
+end_trace() {
+	kill "$1"
+	wait "$1"
 }
 
 across_nics

@@ -19,7 +19,7 @@
 struct trace {
 	struct devices devices;
 	__u32 qpn;
-	__u64 start_ns;
+	__u64 start_ns, renewed_ns;
 	__u64 printed, limit;
 	bool on;
 };
@@ -27,6 +27,12 @@ struct trace {
 static bool finished(const struct trace *trace)
 {
 	return interrupted() || (trace->limit && trace->printed == trace->limit);
+}
+
+/* The programs end a trace that is not renewed. */
+static bool renewal_is_due(const struct trace *trace)
+{
+	return now_ns() - trace->renewed_ns >= NSEC_PER_SEC;
 }
 
 /* Starts the line of a wanted event. The ring may still hold some of an earlier trace. */
@@ -85,7 +91,7 @@ static int on_event(void *arg, void *data, size_t size)
 	else if (decoded)
 		putchar('\n');
 	/* Under heavy traffic the ring never runs dry, and only an error ends the poll. */
-	return finished(trace) ? -EINTR : 0;
+	return finished(trace) || renewal_is_due(trace) ? -EINTR : 0;
 }
 
 /* The programs stay attached until the command ends. */
@@ -120,6 +126,7 @@ static int edit(struct tcroce_config_entry *config, void *arg)
 	const struct trace *trace = arg;
 
 	config->trace_qpn = trace->qpn;
+	config->trace_renewed = 0;
 	config->trace = trace->on;
 	return 0;
 }
@@ -136,6 +143,7 @@ static int switch_trace(struct trace *trace, bool on)
 	int first = 0;
 
 	trace->on = on;
+	trace->renewed_ns = now_ns();
 	for_each_device(dev, &trace->devices) {
 		int err = still_exists(dev) ? device_configure(dev, edit, trace) : 0;
 
@@ -164,6 +172,8 @@ static int follow(struct trace *trace, struct ring_buffer *ring)
 			return fail(-got, "cannot read the trace: %s.", strerror(-got));
 		if (!got && !any_device_left(trace))
 			break;
+		if (renewal_is_due(trace))
+			switch_trace(trace, true);
 	}
 	return 0;
 }
@@ -180,6 +190,7 @@ static int run(struct trace *trace)
 		return fail(errno, "cannot map the trace ring: %m.");
 	catch_interrupts();
 	trace->start_ns = now_ns();
+	trace->renewed_ns = trace->start_ns;
 	ring_buffer__consume(ring);
 	err = switch_trace(trace, true) ?: follow(trace, ring);
 	err = switch_trace(trace, false) ?: err;
