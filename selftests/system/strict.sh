@@ -7,6 +7,9 @@
 . "$TOP/selftests/command/command.sh"
 . "$TOP/selftests/mistakes/table.sh"
 
+# An ordinary device lets this requester have more READs outstanding than the responder asked for.
+ROUNDS_UP=odp/a_requester_may_round_its_read_depth_up
+
 be_strict() {
 	tcroce set "${DEV[a]}" strict on
 	tcroce set "${DEV[b]}" Strict=ON
@@ -50,6 +53,8 @@ check rping correct between rping -V -C 20
 check perftest correct perftest write_bw send_bw
 # These make mistakes on purpose.
 in_full_set && check more_verbs_cases strictly inner_cases \
-	{cq,domains,errors,memory,multicast,odp,posting,srq,states,traffic,windows,xrc}'/*'
+	{cq,domains,errors,memory,multicast,odp,posting,srq,states,traffic,windows,xrc}'/*' "!$ROUNDS_UP"
+in_full_set && check the_read_depth_is_exact strictly refuses 'remote invalid request' \
+	inner_cases "$ROUNDS_UP"
 in_full_set && check more_perftest correct perftest read_bw {write,read,send}_lat
 finish
