@@ -108,15 +108,26 @@ a_kernel_warning_fails() {
 	complains 'Kernel panic.*did not end'
 }
 
-a_vm_that_does_not_start() {
+# emulator_only_says TEXT
+emulator_only_says() {
 	mkdir -p broken/bin
-	printf '#!/bin/sh\necho no emulator today >&2\n' >broken/bin/qemu
+	printf '#!/bin/sh\necho %q >&2\n' "$1" >broken/bin/qemu
 	chmod +x broken/bin/qemu
 	unshare --map-root-user --mount true || skip "there are no user namespaces"
 	LAB=(unshare --map-root-user --mount sh -c \
 	     'mount --bind broken/bin/qemu "$(command -v qemu-system-x86_64)" && exec "$@"' sh "${LAB[@]}")
+}
+
+a_vm_that_does_not_start() {
+	emulator_only_says 'no emulator today'
 	lab_gives 125 -- true
 	complains 'no emulator today.*did not start'
+}
+
+a_boot_that_the_emulator_spoils_is_repeated() {
+	emulator_only_says 'qemu: iotlb_to_section: Assertion failed'
+	lab_gives 125 -- true
+	complains 'spoilt three boots'
 }
 
 ctrl_c_ends_everything() {
@@ -155,7 +166,8 @@ check refuses_wrong_options refuses_wrong_options
 in_full_set || finish
 for name in runs_a_script_for_soft_roce runs_soft_roce_itself captures_one_host \
 	    keeps_the_hosts_time shapes_the_link_of_two_hosts a_hang_is_examined \
-	    a_kernel_warning_fails a_vm_that_does_not_start ctrl_c_ends_everything gives_a_shell; do
+	    a_kernel_warning_fails a_vm_that_does_not_start a_boot_that_the_emulator_spoils_is_repeated \
+	    ctrl_c_ends_everything gives_a_shell; do
 	check "$name" "$name"
 done
 finish

@@ -85,7 +85,7 @@ def conclude(run: Run, unfinished: list[Host], home: Path) -> int:
         say(f"tcroce-lab: {loss}")
 
     if any(guest.met_emulator_fault() for guest in guests):
-        say("tcroce-lab: the emulator ran a stale breakpoint, which is a fault of QEMU. "
+        say("tcroce-lab: a VM died of a known fault of QEMU's emulation of several CPUs. "
             "Run again, or use --cpus 1.")
         return EMULATOR_FAULT
     if [guest for guest in guests if _complaining(guest)]:

@@ -27,6 +27,9 @@ from virtiofs import Share
 APPEND = ("loglevel=5 panic=-1 oops=panic log_buf_len=4M "
           "mitigations=off cryptomgr.notests norandmaps")
 
+# With several emulated CPUs, QEMU now and then fails this assertion while the guest boots.
+STALE_MEMORY_MAP = b"iotlb_to_section: Assertion"
+
 # What the runner and the lab exit with, when it is not the command's status.
 EMULATOR_FAULT = 123
 TIMED_OUT = 124
@@ -72,7 +75,9 @@ class Guest:
                 say(f"{kind} {self.name}: {line}")
 
     def met_emulator_fault(self) -> bool:
-        return self.console_log.exists() and ran_stale_breakpoint(self.console_log.read_bytes())
+        console, emulator = (log.read_bytes() if log.exists() else b""
+                             for log in (self.console_log, self.emulator_log))
+        return ran_stale_breakpoint(console) or STALE_MEMORY_MAP in emulator
 
 
 def ran_stale_breakpoint(console: bytes) -> bool:
