@@ -45,7 +45,7 @@ endif
 
 uninstall:
 	rm -rf $(LAB_DIR) $(MAN1) $(ROOT)/bin/tcroce-lab
-	rm -f $(MAN4) $(MAN8) $(COMPLETION) $(UNIT) $(DROP_IN) $(POLICY) $(RULES:%=$(RULES_DIR)/%)
+	rm -f $(MAN4) $(MAN8) $(COMPLETION) $(UNIT) $(DROP_IN) $(POLICY) $(addprefix $(RULES_DIR)/,$(RULES))
 	[ ! -d $(dir $(DROP_IN)) ] || rmdir --ignore-fail-on-non-empty $(dir $(DROP_IN))
 	[ ! -L $(DESTDIR)/etc/modprobe.d/tcroce.conf ] || rm $(DESTDIR)/etc/modprobe.d/tcroce.conf
 
