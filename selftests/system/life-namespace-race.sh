@@ -5,32 +5,20 @@
 # set: full
 # append: slub_debug=P
 . "$(dirname "$0")/../lib.sh"
+. "$TOP/selftests/kverbs/modules.sh"
 
-keep_reading() {
-	while cat "$1"; do
-		continue
-	done &>/dev/null
-}
-
-# While probes vanish, each read of the port's state takes over a second. The RDMA core cannot
-# finish deleting the device's entry in that sysfs until the reads that have begun are done.
+# The first removal is that of the device's entry in the other namespace.
 deleted_beside_a_dying_namespace() {
 	local deletion
 
 	one_host
-	tc filter add dev "${IFACE[a]}" ingress prio 1 matchall action drop
 	ip netns add dying
-	mkdir "$TMP/sys"
-	nsenter --net=/run/netns/dying mount -t sysfs sysfs "$TMP/sys"
-	defer umount -l "$TMP/sys"
-	wait_for grep -q DOWN "/sys/class/infiniband/${DEV[a]}/ports/1/state"
-	for _ in 1 2 3; do
-		spawn a keep_reading "$TMP/sys/class/infiniband/${DEV[a]}/ports/1/state"
-	done
+	insmod "$(test_module slow_removal)"
+	defer rmmod slow_removal
 
 	rdma link del "${DEV[a]}" &
 	deletion=$!
-	wait_for grep -q kernfs_drain "/proc/$deletion/stack"
+	wait_for grep -q Y /sys/module/slow_removal/parameters/holding
 	ip netns del dying
 	wait "$deletion"
 }
