@@ -100,12 +100,14 @@ static __subprogram int requester_response(const struct rx *rx, const struct roc
 	__u32 span = roce_psns(pkt, 0, rx->entry->mtu), end_psn = psn_add(pkt->psn, span);
 	enum tcroce_verdict verdict;
 
-	if (span > psn_distance(pkt->psn, req->next_psn)) {
-		rx_drop(rx, TCROCE_DROP_stale_response, REASON_stale_response);
-		return 0;
-	}
-	if (pkt->psn != req->unacked_psn)
+	if (span > psn_distance(pkt->psn, req->next_psn))
+		goto stale;
+	if (pkt->psn != req->unacked_psn) {
 		requester_executed(rx, pkt->psn);
+		/* That can complete this PSN too, if its request needed no response. */
+		if (psn_before(pkt->psn, req->unacked_psn))
+			goto stale;
+	}
 
 	if (pkt->psn != req->unacked_psn || pkt->skew > req->surplus) {
 		if (!req->stalled && (rx->config->no_recovery || req->went_back))
@@ -130,6 +132,10 @@ static __subprogram int requester_response(const struct rx *rx, const struct roc
 		rx->state->run.retry_paging[SIDE_RESPONSES] = false;
 		req->stalled = rx_hold(rx, SIDE_RESPONSES, pkt->psn, span);
 	}
+	return 0;
+
+stale:
+	rx_drop(rx, TCROCE_DROP_stale_response, REASON_stale_response);
 	return 0;
 }
 
