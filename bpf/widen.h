@@ -33,13 +33,20 @@ static __subprogram int widen_send(const struct rx *rx, __u32 psn, __u32 value)
 				  psn == TRIAL_WIDE ? CONTROL_FILLING_LINK : CONTROL_AT_ONCE);
 }
 
+/* Packets that are held only because one of them waits for a page have come in order. */
+static inline bool widen_sees_disorder(const struct tcroce_qp_entry *entry)
+{
+	return (entry->responder.gap.held && !entry->responder.stalled_ns) ||
+	       (entry->requester.gap.held && !entry->requester.stalled);
+}
+
 /* At the end of a run. */
 static inline void widen_finish(const struct rx *rx, bool calm)
 {
 	struct tcroce_full *full = &rx->entry->full;
 	__u32 sent = rx->entry->counters.tx_packets;
 
-	if (rx->entry->responder.gap.held | rx->entry->requester.gap.held)
+	if (widen_sees_disorder(rx->entry))
 		rx->entry->in_order_at = full_disorder(rx->entry->counters.rx_packets);
 	if (!widen_wanted(rx)) {
 		full_stop(full);
