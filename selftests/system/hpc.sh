@@ -27,7 +27,7 @@ ucx_transports() {
 
 # ucx HEADING SETTING...
 ucx() {
-	start_recipes 13337 "$(recipe b ucx "Start a server")" "$(recipe a ucx "$@")"
+	start_recipes 13337 "$(recipe b ucx "Start a server" "${@:2}")" "$(recipe a ucx "$@")"
 	finish_pair
 	grep Final: "$TMP/client.log"
 	not grep ERROR "$TMP/client.log" "$TMP/server.log"
@@ -36,13 +36,10 @@ ucx() {
 # With the settings that the how-to pages give for this release, and for a conda environment.
 ucx_1_22() {
 	local bin=$XDG_CACHE_HOME/tcroce/ucx-1.22/bin
-	local settings=("PATH=$bin:$PATH" UCX_FENCE_MODE=ep_based TEST=ucp_put_bw SIZE=100000
-			RDMAV_DRIVERS=/usr/lib/tcroce/provider/libtcroce)
 
 	[[ -x $bin/ucx_perftest ]] || skip "micromamba is not installed"
-	start_recipes 13337 "$(recipe b ucx "Start a server" "${settings[@]}")" \
-		"$(recipe a ucx "Measure the protocol layer" "${settings[@]}")"
-	finish_pair
+	ucx "Measure the protocol layer" TEST=ucp_put_bw SIZE=100000 "PATH=$bin:$PATH" \
+		UCX_FENCE_MODE=ep_based RDMAV_DRIVERS=/usr/lib/tcroce/provider/libtcroce
 }
 
 # libfabric ENDPOINT PROVIDER [DOMAIN SUFFIX [SETTING...]]
