@@ -104,7 +104,7 @@ static __subprogram int requester_response(const struct rx *rx, const struct roc
 		goto stale;
 	if (pkt->psn != req->unacked_psn) {
 		requester_executed(rx, pkt->psn);
-		/* That can complete this PSN too, if its request needed no response. */
+		/* If the PSN belongs to a SEND or a WRITE, that call may have completed it. */
 		if (psn_before(pkt->psn, req->unacked_psn))
 			goto stale;
 	}

@@ -33,7 +33,7 @@ static __subprogram int widen_send(const struct rx *rx, __u32 psn, __u32 value)
 				  psn == TRIAL_WIDE ? CONTROL_FILLING_LINK : CONTROL_AT_ONCE);
 }
 
-/* Packets that are held only because one of them waits for a page have come in order. */
+/* Held packets are a sign of reordering, unless they are waiting for a page fault. */
 static inline bool widen_sees_disorder(const struct tcroce_qp_entry *entry)
 {
 	return (entry->responder.gap.held && !entry->responder.stalled_ns) ||
