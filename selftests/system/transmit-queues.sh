@@ -6,6 +6,9 @@
 . "$TOP/selftests/lib/herds.sh"
 . "$TOP/selftests/nic/nic.sh"
 
+TRACING=/sys/kernel/tracing
+XMIT_EVENT=$TRACING/events/net/net_dev_start_xmit
+
 has_sent_more_than() {
 	(($(counter a sent_pkts) > $1))
 }
@@ -14,22 +17,31 @@ await_packets() {
 	wait_for has_sent_more_than $(($(counter a sent_pkts) + $1))
 }
 
-# moves_to CPU: move the sender, and expect most of its frames in that CPU's queue.
+# moves_to CPU: move the sender, and expect what that CPU sends in its own queue. The other CPU goes
+# on sending too, since a QP also sends where its ACKs arrive, and its share depends on timing.
 moves_to() {
 	local -a skbs
+	local strays
 
 	taskset --all-tasks --cpu-list --pid "$1" "${HERDS[0]}" >/dev/null
 	await_packets 500
+	echo "name == \"${IFACE[a]}\" && queue_mapping != $1" >"$XMIT_EVENT/filter"
+	: >"$TRACING/trace"
+	echo 1 >"$XMIT_EVENT/enable"
 	echo 0,0,0,0 >"$NIC/queue_skbs"
 	await_packets 2000
 	IFS=, read -ra skbs <"$NIC/queue_skbs"
-	((skbs[$1] > 3 * skbs[1 - $1])) || fail "from CPU $1, the queues took ${skbs[*]}"
+	echo 0 >"$XMIT_EVENT/enable"
+	strays=$(grep -c net_dev_start_xmit "$TRACING/per_cpu/cpu$1/trace" || true)
+	echo "CPU $1 sent $strays frames to the other queue, and the queues took ${skbs[*]}"
+	((skbs[$1] > 9 * strays))
 }
 
 # follows_the_sender SETTING...
 follows_the_sender() {
 	local cpu early
 
+	defer sh -c "echo 0 >$XMIT_EVENT/enable; echo 0 >$XMIT_EVENT/filter; : >$TRACING/trace"
 	early=$(counter b out_of_seq_request)
 	RUN_UNDER="taskset --cpu-list 0" start_herd a b write depth=1 timeout=20 warmup_ms=0 \
 		interval_ms=600000 "$@"
