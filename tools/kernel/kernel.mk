@@ -5,7 +5,7 @@ run-on = selftests/run --kernel $(1) --peer-kernel newest
 
 # What CI boots on the kernels that the quick set does not run on: a little of every part.
 short-tests := verifier preemption kernel-verbs 'life-changes:link*' drop-in 'tools-veth:mtu1500*' \
-	'storage-quick:nvme*' 'nic:*fixed_id_is*'
+	'storage-quick:nvme*' 'nic:*fixed_id_is*' 'lab-endings:left_over*'
 
 # The checkers make a guest several times slower, so the files that repeat these paths are left out.
 debug-tests := allocation-failures verbs verbs-faults kernel-verbs wire-transport wire-recovery \

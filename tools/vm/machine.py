@@ -29,8 +29,9 @@ COUNTED_X86 = ("qemu64-v1,+ssse3,+sse4.1,+sse4.2,+popcnt,+movbe,+abm,+bmi1,+bmi2
 
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
+    # FSRM has to go with ERMS: on a CPU that has only FSRM, memmove() crashes Linux 6.1.
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
-                   cpu="max,-pclmulqdq,-erms", counted_cpu=COUNTED_X86,
+                   cpu="max,-pclmulqdq,-erms,-fsrm", counted_cpu=COUNTED_X86,
                    console="ttyS0", bus="pci",
                    append="tsc=reliable no_timer_check noreplace-smp i8042.nokbd i8042.noaux"),
     "arm64": Arch(qemu="qemu-system-aarch64", board="virt,gic-version=max", cpu="cortex-a72",
