@@ -17,6 +17,11 @@ lab_gives() {
 	expect_eq "$status" "$1" "the lab's status"
 }
 
+# Before Linux 6.6, virtiofs refuses a shared mapping of a file that it does not cache.
+guest_can_map_files() {
+	[[ ${KERNEL-} != 6.[1-5] ]]
+}
+
 complains() {
 	expect_match "$(<"$TMP/errors")" "$1"
 }

@@ -9,10 +9,14 @@
 
 special_files_work_in_the_directory() {
 	lab_gives 0 -- ./use-files fifo unix_socket unlinked_file mapped_file
-	expect_eq "$(<"$TMP/output")" \
-		  "$(printf '%s works\n' fifo unix_socket unlinked_file mapped_file)"
+	expect_eq "$(head -n 3 "$TMP/output")" "$(printf '%s works\n' fifo unix_socket unlinked_file)"
 	[[ -p fifo && -S socket ]]
-	expect_eq "$(tr -cd x <mapped | wc -c)" 400000
+	if guest_can_map_files; then
+		expect_eq "$(tail -n +4 "$TMP/output")" "mapped_file works"
+		expect_eq "$(tr -cd x <mapped | wc -c)" 400000
+	else
+		expect_eq "$(tail -n +4 "$TMP/output")" "mapped_file fails: [Errno 19] No such device"
+	fi
 }
 
 the_cpu_has_x86_64_v2() {

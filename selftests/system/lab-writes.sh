@@ -25,8 +25,10 @@ a_full_disk_and_discarded_files_are_named() {
 		head -c 3000000 /dev/zero >written || true
 		cat ~/old/unchanged >~/kept/file
 		echo lost >~/old/"a result"'
-	expect_eq "$(<"$TMP/output")" "mapped_file works"
-	complains 'write to [^:]*/small/mapped failed on the host: No space left'
+	if guest_can_map_files; then
+		expect_eq "$(<"$TMP/output")" "mapped_file works"
+		complains 'write to [^:]*/small/mapped failed on the host: No space left'
+	fi
 	complains 'write to [^:]*/small/written failed on the host: No space left'
 	complains $'are discarded[^\n]*--share[^\n]*\n  '"$PWD/home/old/a result"$'\ntcroce-lab'
 	expect_eq "$(<home/kept/file)" "read only"
