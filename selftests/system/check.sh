@@ -40,6 +40,16 @@ trips() {
 	twin_passes "$1"
 }
 
+# unmaps_send_buffer [COMMAND...]: the buffer is found freed whenever munmap() comes. The MR is found
+# stale as well only if munmap() comes before the device sends, which is within 2 ms of the post.
+unmaps_send_buffer() {
+	UNDER="$*" making 121 unmaps_send_buffer 1
+	satisfies '[.findings[] | select(.severity == "error").reason] - ["stale_mr"] | unique ==
+		   ["buffer_freed"]' <"$TMP/json"
+	blames buffer_freed posted send_from
+	twin_passes unmaps_send_buffer
+}
+
 with_asan() {
 	export ASAN_OPTIONS=detect_leaks=0
 	MISTAKE=$TOP/build/selftests/mistakes/mistake-asan "$@"
@@ -126,7 +136,8 @@ done
 check peer_uses_stale_mr caught peer_uses_stale_mr stale_mr created cached
 check changes_the_middle caught changes_the_middle buffer_changed posted post seen next_completion
 check one_of_a_thousand caught one_of_a_thousand buffer_changed posted one_of_a_thousand
-check unmaps_send_buffer caught unmaps_send_buffer buffer_freed,stale_mr posted send_from
+check unmaps_send_buffer unmaps_send_buffer
+check unmaps_send_buffer_late unmaps_send_buffer strace -o /dev/null -e inject=munmap:delay_enter=50ms
 check reads_past_responder caught reads_past_responder remote_invalid,too_many_reads posted try_post
 check asks_for_every_maximum caught asks_for_every_maximum every_maximum seen asks_for_every_maximum
 check sleeps_after_arming caught sleeps_after_arming armed_too_late seen sleeps_after_arming
