@@ -27,11 +27,9 @@ moves_to() {
 	await_packets 500
 	echo "name == \"${IFACE[a]}\" && queue_mapping != $1" >"$XMIT_EVENT/filter"
 	: >"$TRACING/trace"
-	echo 1 >"$XMIT_EVENT/enable"
 	echo 0,0,0,0 >"$NIC/queue_skbs"
 	await_packets 2000
 	IFS=, read -ra skbs <"$NIC/queue_skbs"
-	echo 0 >"$XMIT_EVENT/enable"
 	strays=$(grep -c net_dev_start_xmit "$TRACING/per_cpu/cpu$1/trace" || true)
 	echo "CPU $1 sent $strays frames to the other queue, and the queues took ${skbs[*]}"
 	((skbs[$1] > 9 * strays))
@@ -41,7 +39,6 @@ moves_to() {
 follows_the_sender() {
 	local cpu early
 
-	defer sh -c "echo 0 >$XMIT_EVENT/enable; echo 0 >$XMIT_EVENT/filter; : >$TRACING/trace"
 	early=$(counter b out_of_seq_request)
 	RUN_UNDER="taskset --cpu-list 0" start_herd a b write depth=1 timeout=20 warmup_ms=0 \
 		interval_ms=600000 "$@"
@@ -53,6 +50,9 @@ follows_the_sender() {
 	kill -0 "${HERDS[0]}"
 }
 
+# Switching the event patches the transmit path, which QEMU 7.2 gets wrong while that path is busy.
+defer sh -c "echo 0 >$XMIT_EVENT/enable; echo 0 >$XMIT_EVENT/filter; : >$TRACING/trace"
+echo 1 >"$XMIT_EVENT/enable"
 across_nics queues=2
 for cpu in 0 1; do
 	on a sh -c "echo $((1 << cpu)) >/sys/class/net/${IFACE[a]}/queues/tx-$cpu/xps_cpus"
