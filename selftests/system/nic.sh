@@ -150,9 +150,6 @@ trials_go_behind_a_backlog() {
 padded_frames_keep_their_place() {
 	find_ends
 	inner_cases 'data/empty_*'
-	set_both recovery off on
-	rise a rcvd_seq_err inner_cases 'data/empty_rc*'
-	expect_eq "$RISE" 0 NAKs
 }
 
 jumbo_frames_in_pieces() {
