@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The harness does not take a skip for a pass, or a crash for the emulator's fault.
 # machine: host
+# timeout: 300
 . "$(dirname "$0")/../lib.sh"
 
 # run_file LINE...: run a test file that has these lines, and print its totals and its status.
@@ -51,8 +52,15 @@ only_a_vanished_breakpoint_is_the_emulators() {
 	expect_eq "$(is_stale 'Oops: 0002 [#1]' 'Code: 48 <89>' "$int3" 'Code: 0f <1f>')" False
 }
 
+# Otherwise the first guest would wait for it until the time limit, and be reported as hung.
+the_second_guests_death_ends_the_run() {
+	refuses 'sysrq triggered crash.*A guest died' "$TOP/tools/vm/run" --no-build --pair --cpus 1 \
+		--timeout $((120 * TEST_SLOW)) --results "$TMP/results" -- \
+		sh -c 'on-peer sh -c "echo c >/proc/sysrq-trigger"; sleep 1000'
+}
+
 for name in only_skips_are_no_success inner_skips_are_counted only_passes_are_remembered \
-	    only_a_vanished_breakpoint_is_the_emulators; do
+	    only_a_vanished_breakpoint_is_the_emulators the_second_guests_death_ends_the_run; do
 	check "$name" "$name"
 done
 finish

@@ -27,6 +27,8 @@ class Channel:
         self._output = output
         self._pending = b""
         self.near, self.far = socket.socketpair()
+        # For the QEMU of a second guest to hold, so that its end is noticed too.
+        self._watch, self.lifeline = socket.socketpair()
         self.mark = "\x1e" + secrets.token_hex(8)
 
     def _printable(self) -> int:
@@ -55,12 +57,12 @@ class Channel:
         return int(ending[1])
 
     def relay(self, timeout_s: Optional[float], with_stdin: bool) -> Optional[int]:
-        """Return the command's status, or None if the guest died.
+        """Return the command's status, or None if a guest died.
 
         Raises TimeoutError, BrokenPipeError and OutputLost.
         """
         deadline = time.monotonic() + timeout_s if timeout_s else None
-        sources = [self.near.fileno()] + ([0] if with_stdin else [])
+        sources = [self.near.fileno(), self._watch.fileno()] + ([0] if with_stdin else [])
         while (status := self._pass_on()) is None:
             left = deadline - time.monotonic() if deadline else None
             if left is not None and left <= 0:
@@ -74,6 +76,8 @@ class Channel:
                 if not data:
                     return None
                 self._pending += data
+            elif self._watch.fileno() in ready:
+                return None
             elif ready:
                 if typed := os.read(0, 4096):
                     self.near.sendall(typed)
