@@ -3,6 +3,7 @@
 # A padded frame that overtakes others in GRO causes no NAK, even with recovery off.
 # The responder waits only half a millisecond for the others, so the clock counts instructions.
 # machine: counted
+# timeout: 600
 # packages: jq
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/selftests/nic/nic.sh"
