@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The harness does not take a skip for a pass, or a crash for the emulator's fault.
 # machine: host
-# timeout: 300
 . "$(dirname "$0")/../lib.sh"
 
 # run_file LINE...: run a test file that has these lines, and print its totals and its status.
@@ -52,10 +51,10 @@ only_a_vanished_breakpoint_is_the_emulators() {
 	expect_eq "$(is_stale 'Oops: 0002 [#1]' 'Code: 48 <89>' "$int3" 'Code: 0f <1f>')" False
 }
 
-# Otherwise the first guest would wait for it until the time limit, and be reported as hung.
+# If the run went on, the first guest would wait for the second until the time limit.
 the_second_guests_death_ends_the_run() {
 	refuses 'sysrq triggered crash.*A guest died' "$TOP/tools/vm/run" --no-build --pair --cpus 1 \
-		--timeout $((120 * TEST_SLOW)) --results "$TMP/results" -- \
+		--timeout $((90 * TEST_SLOW)) --results "$TMP/results" -- \
 		sh -c 'on-peer sh -c "echo c >/proc/sysrq-trigger"; sleep 1000'
 }
 

@@ -28,6 +28,8 @@ a_full_disk_and_discarded_files_are_named() {
 	if guest_can_map_files; then
 		expect_eq "$(<"$TMP/output")" "mapped_file works"
 		complains 'write to [^:]*/small/mapped failed on the host: No space left'
+	else
+		expect_eq "$(<"$TMP/output")" "mapped_file fails: [Errno 19] No such device"
 	fi
 	complains 'write to [^:]*/small/written failed on the host: No space left'
 	complains $'are discarded[^\n]*--share[^\n]*\n  '"$PWD/home/old/a result"$'\ntcroce-lab'
