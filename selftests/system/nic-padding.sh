@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # A padded frame that overtakes others in GRO causes no NAK, even with recovery off.
-# The responder waits only half a millisecond for the others, so the clock counts instructions.
+# The responder waits only half a millisecond for the overtaken frames. An emulated guest can take
+# longer than that, so this file runs on the clock that counts instructions.
 # machine: counted
 # timeout: 600
 # packages: jq

@@ -17,8 +17,9 @@ await_packets() {
 	wait_for has_sent_more_than $(($(counter a sent_pkts) + $1))
 }
 
-# moves_to CPU: move the sender, and expect what that CPU sends in its own queue. The other CPU goes
-# on sending too, since a QP also sends where its ACKs arrive, and its share depends on timing.
+# moves_to CPU: move the sender there, and expect the frames that this CPU sends to take its queue.
+# The other CPU's frames are not judged. A QP also sends from the CPU that receives its ACKs, and
+# how often it does so depends on timing.
 moves_to() {
 	local -a skbs
 	local strays

@@ -27,7 +27,7 @@ class Channel:
         self._output = output
         self._pending = b""
         self.near, self.far = socket.socketpair()
-        # For the QEMU of a second guest to hold, so that its end is noticed too.
+        # A second guest's QEMU holds the lifeline. When that QEMU exits, _watch becomes readable.
         self._watch, self.lifeline = socket.socketpair()
         self.mark = "\x1e" + secrets.token_hex(8)
 

@@ -29,7 +29,7 @@ COUNTED_X86 = ("qemu64-v1,+ssse3,+sse4.1,+sse4.2,+popcnt,+movbe,+abm,+bmi1,+bmi2
 
 ARCHES = {
     # Emulated PCLMULQDQ and "rep movsb" are slower than the plain code that they replace.
-    # FSRM has to go with ERMS: on a CPU that has only FSRM, memmove() crashes Linux 6.1.
+    # FSRM is off too, because memmove() crashes Linux 6.1 on a CPU that has FSRM without ERMS.
     "x86_64": Arch(qemu="qemu-system-x86_64", board="q35,sata=off,smbus=off",
                    cpu="max,-pclmulqdq,-erms,-fsrm", counted_cpu=COUNTED_X86,
                    console="ttyS0", bus="pci",
